@@ -1,0 +1,1 @@
+"""Published Alzheimer's MRI classifiers as MONAI bundles."""

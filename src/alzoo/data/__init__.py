@@ -1,0 +1,1 @@
+"""Rows to tensors: the cache, splits, samplers and simulation."""

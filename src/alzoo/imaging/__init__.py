@@ -1,0 +1,1 @@
+"""Read, check, align and reslice a scan: arrays and affines."""

@@ -1,0 +1,86 @@
+"""What a set of weights was trained on. It is stored beside them, and every output quotes it."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from alzoo.errors import AlzooError
+from alzoo.files import read_json, write_json
+
+FORMAT_VERSION = 1
+RECORD_FILE = Path("models/training.json")
+WEIGHTS_FILE = Path("models/model.pt")
+DEMENTIA_CLASSES = {"DAT", "AD"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingRecord:
+    """The facts of one training. It holds no participant ids and no paths.
+
+    Attributes:
+        bundle: The bundle's short name, such as ``yee2021``.
+        label: The cohort column that was learnt.
+        classes: In the order of the network's outputs. Of two, the second is the positive one.
+        label_map: The class of each value of ``label`` that was trained on.
+        split: The unit that was split: ``participant``, ``image`` or ``slice``.
+        folds: Folds in the protocol; 1 is a single split.
+        trained_folds: The fold of each member of the ensemble.
+        input_settings: Settings that shape the network's input, which scoring must repeat.
+        n_scans: Scans in the splits, whatever their role; ``n_participants`` likewise.
+        n_leaked_participants: Test participants whom the same fold also trained on.
+        left_out: The number of the cohort's rows outside the splits, by reason.
+    """
+
+    bundle: str
+    label: str
+    classes: list[str]
+    label_map: dict[str, str]
+    split: str
+    folds: int
+    trained_folds: list[int]
+    seed: int
+    synthetic: bool
+    input_settings: dict[str, Any]
+    n_scans: int
+    n_participants: int
+    n_test_participants: int
+    n_leaked_participants: int
+    left_out: dict[str, int] = field(default_factory=dict)
+    format_version: int = FORMAT_VERSION
+
+    @property
+    def caveats(self) -> list[str]:
+        """Sentences that must go wherever the model's results are shown."""
+        caveats = []
+        if self.synthetic:
+            caveats.append("Model trained on synthetic data: its scores say nothing about real people.")
+        if not DEMENTIA_CLASSES & set(self.classes):
+            caveats.append(f"Model trained on the column {self.label}: its scores are not dementia scores.")
+        if self.split != "participant":
+            caveats.append(
+                f"Split by {self.split}: {self.n_leaked_participants} of {self.n_test_participants}"
+                " test participants were also trained on."
+            )
+        return caveats
+
+    def save(self, bundle_root: Path) -> None:
+        write_json(bundle_root / RECORD_FILE, asdict(self))
+
+    @classmethod
+    def load(cls, bundle_root: Path) -> Self:
+        path = bundle_root / RECORD_FILE
+        if not path.is_file():
+            raise AlzooError(
+                f"{bundle_root} is not a trained run: it has no {RECORD_FILE}. No weights ship with alzoo;"
+                " make a run with `alzoo train` or `alzoo demo`."
+            )
+        content = read_json(path)
+        if content.get("format_version", 0) > FORMAT_VERSION:
+            raise AlzooError(
+                f"{path} has format version {content['format_version']}, and this alzoo reads up to"
+                f" {FORMAT_VERSION}. Upgrade alzoo."
+            )
+        try:
+            return cls(**content)
+        except TypeError as error:
+            raise AlzooError(f"{path}: not a training record ({error}). Restore it from the run's source.") from error

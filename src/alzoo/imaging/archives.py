@@ -1,0 +1,94 @@
+"""Look inside zips without unpacking them. A directory is read and checked once, then shared between threads."""
+
+import functools
+import os
+import re
+import threading
+import zipfile
+from bisect import bisect_left
+from pathlib import Path
+from typing import IO
+
+from alzoo.errors import ScanRefused
+
+# Scans shrink 2 to 10 times in a zip. Small files, such as masks, may shrink far more and do no harm.
+MAX_RATIO = 100
+HARMLESS_BYTES = 2**28
+
+_ESCAPES = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)")
+_HIDDEN = re.compile(r"(^|/)(\.|__MACOSX/)")
+_ENCRYPTED = 0x1
+_loading = threading.Lock()
+
+
+class Archive:
+    """The visible files of one zip, by their ``/``-separated names."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        try:
+            self._zip = zipfile.ZipFile(path)
+        except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
+            raise ScanRefused(path, "not a whole zip archive. Download or copy it again.") from error
+        self.members: dict[str, zipfile.ZipInfo] = {}
+        unpacked_bytes = 0
+        for info in self._zip.infolist():
+            name = info.filename.replace("\\", "/").removeprefix("./")
+            self._check_member(name, info)
+            unpacked_bytes += info.file_size
+            if name and not name.endswith("/") and not _HIDDEN.search(name):
+                self.members[name] = info
+        self._check_size("its content", unpacked_bytes, Path(path).stat().st_size)
+        self._names = sorted(self.members)
+
+    def _check_member(self, name: str, info: zipfile.ZipInfo) -> None:
+        if _ESCAPES.search(name):
+            raise ScanRefused(
+                self.path, f"the member {name!r} would land outside the archive's folder. Zip the scans again."
+            )
+        if info.file_size > HARMLESS_BYTES:
+            self._check_size(f"the member {name!r}", info.file_size, info.compress_size)
+
+    def _check_size(self, what: str, unpacked_bytes: int, packed_bytes: int) -> None:
+        if unpacked_bytes > max(HARMLESS_BYTES, MAX_RATIO * packed_bytes):
+            raise ScanRefused(
+                self.path,
+                f"{what} would unpack to {unpacked_bytes / 1e9:.1f} GB, over {MAX_RATIO} times its packed size, "
+                "which no scan does. Zip the scans alone.",
+            )
+
+    def under(self, folder: str) -> list[str]:
+        """The sorted names of all files below ``folder``, or in the whole archive if it is empty."""
+        if not folder:
+            return self._names
+        # "0" is the character after "/".
+        return self._names[bisect_left(self._names, folder + "/") : bisect_left(self._names, folder + "0")]
+
+    def open(self, name: str) -> IO[bytes]:
+        if name not in self.members:
+            raise FileNotFoundError(f"{self.path}/{name}")
+        if self.members[name].flag_bits & _ENCRYPTED:
+            raise ScanRefused(self.path, "the archive needs a password. Unpack it and give the folder.")
+        try:
+            return self._zip.open(self.members[name])
+        except NotImplementedError as error:
+            raise ScanRefused(self.path, "packed by an unsupported method. Unpack it and give the folder.") from error
+
+
+@functools.lru_cache(maxsize=64)
+def _load(path: str, version: tuple[int, ...]) -> Archive:
+    return Archive(path)
+
+
+def locate(address: str) -> tuple[Archive | None, str]:
+    """Split an address into its zip and the name inside it, or ``None`` and the path on disk."""
+    for match in re.finditer(r"\.zip(?=[/\\]|$)", address, re.IGNORECASE):
+        path = Path(address[: match.end()])
+        if path.is_file():
+            stat = path.stat()
+            # A forked worker must not share its parent's file position, hence the process id.
+            version = (stat.st_ino, stat.st_size, stat.st_mtime_ns, os.getpid())
+            with _loading:
+                archive = _load(address[: match.end()], version)
+            return archive, address[match.end() :].replace("\\", "/").strip("/")
+    return None, address

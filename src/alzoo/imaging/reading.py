@@ -1,0 +1,49 @@
+"""The one reader behind every command and bundle."""
+
+import os
+
+import numpy as np
+
+from alzoo.errors import ScanRefused
+from alzoo.files import PathLike
+from alzoo.imaging.addresses import refusing
+from alzoo.imaging.nifti import read_nifti
+from alzoo.imaging.scan import Scan
+
+
+def read_scan(address: PathLike, *, min_slices: int = 2) -> Scan:
+    """Read one 3D image, in the file's own axis order.
+
+    Args:
+        address: A file or a DICOM series, on disk or inside a zip.
+        min_slices: Refuse an image that is thinner than this along any axis. A single slice is always refused.
+
+    Raises:
+        ScanRefused: The address holds no single, whole, oriented 3D image.
+    """
+    address = os.fspath(address)
+    with refusing(address):
+        voxels, affine = read_nifti(address)
+    if min(voxels.shape) < min_slices:
+        raise ScanRefused(
+            address, f"only {min(voxels.shape)} slices, where at least {min_slices} are needed. Give the whole volume."
+        )
+    _check_affine(address, affine)
+    return Scan(_finite(address, voxels), np.asarray(affine, dtype=float), address)
+
+
+def _check_affine(address: str, affine: np.ndarray) -> None:
+    axes = affine[:3, :3]
+    if not np.isfinite(affine).all() or abs(np.linalg.det(axes)) <= 0.01 * np.linalg.norm(axes, axis=0).prod():
+        raise ScanRefused(address, "the header's orientation or voxel size is damaged. Export the scan again.")
+
+
+def _finite(address: str, voxels: np.ndarray) -> np.ndarray:
+    """Set NaN and infinite voxels to the background, and refuse a blank image."""
+    low, high = voxels.min(), voxels.max()
+    if not (np.isfinite(low) and np.isfinite(high)):
+        np.nan_to_num(voxels, copy=False, nan=0, posinf=0, neginf=0)
+        low, high = voxels.min(), voxels.max()
+    if low == high:
+        raise ScanRefused(address, f"the image is blank: every voxel is {low:g}. Export the scan again.")
+    return voxels

@@ -1,0 +1,40 @@
+"""Headless Chromium for tests of pages."""
+
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+NAMES = ("chromium", "chromium-browser", "google-chrome")
+LOCAL_HOSTS = {None, "127.0.0.1", "localhost"}
+
+
+@contextmanager
+def open_page(address, *, width=1200, height=900):
+    """Yield a Playwright page showing a file or a local URL. Skips the test where there is no browser.
+
+    On leaving, fails if a script of the page threw or the page asked another machine for anything.
+    """
+    playwright = pytest.importorskip("playwright.sync_api")
+    executable = next(filter(None, map(shutil.which, NAMES)), None)
+    if executable is None:
+        pytest.skip("Chromium is not installed")
+    faults = []
+
+    def block(route):
+        faults.append(f"network request: {route.request.url}")
+        route.abort()
+
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=executable, args=["--enable-unsafe-swiftshader"])
+        try:
+            page = browser.new_page(viewport={"width": width, "height": height})
+            page.on("pageerror", lambda error: faults.append(f"script error: {error}"))
+            page.route(lambda url: urlsplit(url).hostname not in LOCAL_HOSTS, block)
+            page.goto(address.resolve().as_uri() if isinstance(address, Path) else address)
+            yield page
+        finally:
+            browser.close()
+    assert not faults, faults

@@ -1,0 +1,49 @@
+"""One spelling for each diagnosis, enrolment group, subgroup and sex. Labels we do not know are left alone."""
+
+import pandas as pd
+
+from alzoo.cohorts.subgroups import SUBGROUPS
+from alzoo.tables import column_key
+
+ENROLMENT_GROUPS = ("CN", "SMC", "EMCI", "MCI", "LMCI", "AD")
+
+
+def _spellings(**names: str) -> dict[str, str]:
+    return {key: name for name, keys in names.items() for key in keys.split()}
+
+
+_DIAGNOSES = _spellings(
+    NC="nc cn nl hc cu smc cognitivelynormal cognitivelyunimpaired normalcontrol healthycontrol nondemented",
+    MCI="mci emci lmci mildcognitiveimpairment",
+    DAT="dat ad dementia demented addementia alzheimer alzheimers alzheimerdisease alzheimersdisease",
+)
+_CONTROLS = frozenset({"control", "controls", "normal", "healthy"})
+_GROUPS = {group.lower(): group for group in ENROLMENT_GROUPS} | _spellings(CN="nc nl", AD="dat dementia")
+_SUBGROUPS = {column_key(name): name for name in SUBGROUPS}
+_SEXES = _spellings(F="f female woman", M="m male man")
+
+
+def _respell(column: pd.Series, spellings: dict[str, str]) -> pd.Series:
+    # Signs are meaning, not spelling: "AD+" and "AD-" are two labels, and "AD?" is no diagnosis.
+    known = {cell: spellings.get(column_key(cell), cell) for cell in column.unique() if cell[-1:].isalnum()}
+    return pd.Series([known.get(cell, cell) for cell in column.tolist()], index=column.index, dtype=str)
+
+
+def diagnoses(column: pd.Series) -> pd.Series:
+    """NC, MCI or DAT. ``control`` becomes NC beside those, but stays as it is beside a label such as ``patient``."""
+    others = {column_key(cell) for cell in column.unique()} - _CONTROLS - {""}
+    about_dementia = bool(others) and others <= _DIAGNOSES.keys()
+    return _respell(column, _DIAGNOSES | dict.fromkeys(_CONTROLS if about_dementia else (), "NC"))
+
+
+def enrolment_groups(column: pd.Series) -> pd.Series:
+    return _respell(column, _GROUPS)
+
+
+def subgroups(column: pd.Series) -> pd.Series:
+    return _respell(column, _SUBGROUPS)
+
+
+def sexes(column: pd.Series) -> pd.Series:
+    """F or M. Numeric codes are left alone, because studies disagree on them."""
+    return _respell(column, _SEXES)

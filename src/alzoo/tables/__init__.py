@@ -1,0 +1,17 @@
+"""Tables as people save them, read as text and written so that a spreadsheet shows them as they are."""
+
+from alzoo.tables.dates import DateOrder, to_dates
+from alzoo.tables.numbers import to_numbers
+from alzoo.tables.reading import TABLE_SUFFIXES, column_key, parse_table, read_table
+from alzoo.tables.writing import write_table
+
+__all__ = [
+    "TABLE_SUFFIXES",
+    "DateOrder",
+    "column_key",
+    "parse_table",
+    "read_table",
+    "to_dates",
+    "to_numbers",
+    "write_table",
+]

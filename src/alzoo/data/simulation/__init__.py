@@ -1,0 +1,1 @@
+"""A synthetic longitudinal cohort, warped from the template, with known atrophy."""

@@ -27,6 +27,14 @@ def load_brain_mask() -> Scan:
     return _load("brain_mask")
 
 
+@cache
+def brain_centre_mm() -> np.ndarray:
+    """The centroid of the template's brain, in MNI mm."""
+    centre_mm = nib.affines.apply_affine(MNI_GRID.affine, np.argwhere(load_brain_mask().voxels).mean(axis=0))
+    centre_mm.flags.writeable = False
+    return centre_mm
+
+
 def _load(name: str) -> Scan:
     image = nib.Nifti1Image.from_filename(Path(__file__).with_name("mni152") / f"{name}.nii.gz")
     voxels = np.ascontiguousarray(image.dataobj, dtype=np.float32)

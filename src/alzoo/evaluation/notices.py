@@ -1,0 +1,50 @@
+"""What a reader must know before reading any number."""
+
+import numpy as np
+
+from alzoo.evaluation.metrics import decide
+from alzoo.evaluation.scored import Scored
+from alzoo.record import TrainingRecord
+
+
+def warnings(scored: Scored, leakage: dict[str, int] | None = None) -> list[str]:
+    """Faults of the model or of the test, the gravest first."""
+    found = []
+    predicted, present = np.unique(decide(scored.probabilities)), np.unique(scored.targets)
+    # Calling everyone a control is no fault if everyone is one.
+    if len(predicted) == 1 and predicted.tolist() != present.tolist():
+        found.append(
+            f"The model predicts one class, {scored.classes[predicted[0]]}, for every scan. Its accuracy is only that"
+            " class's share of the scans."
+        )
+    elif ignored := [scored.classes[k] for k in present if k not in predicted]:
+        found.append(f"The model never predicts {' or '.join(ignored)}.")
+    if leakage and leakage["n_participants_in_train"]:
+        found.append(
+            f"Leakage: {leakage['n_participants_in_train']:,} of the {scored.n_participants:,} evaluated participants"
+            " were also trained on, so these results overstate the performance on new people."
+        )
+    if len(present) == 1:
+        found.append(f"Every evaluated scan is {scored.classes[present[0]]}: AUC and balanced accuracy are undefined.")
+    images = [image for image in scored.column("image") if image]
+    if repeats := len(images) - len(set(images)):
+        found.append(f"{repeats:,} rows repeat the image of another row. Each row is counted as a scan.")
+    stated = scored.column("prediction")
+    named = np.isin(stated, scored.classes)
+    if differing := (stated != np.array(scored.classes, dtype=object)[decide(scored.probabilities)])[named].sum():
+        found.append(
+            f"The table's prediction column disagrees with its probabilities in {differing:,} rows. The results here"
+            " follow the probabilities."
+        )
+    return found
+
+
+def caveats(scored: Scored, record: TrainingRecord | None = None) -> list[str]:
+    """Limits on what the results mean: the record's, the table's own, and that the scans are synthetic."""
+    found = list(record.caveats) if record else []
+    for text in dict.fromkeys(scored.column("caveat")):
+        if text and not any(caveat in text for caveat in found):
+            found.append(text)
+    if (scored.column("synthetic") == "yes").any() and not any("synthetic" in text.lower() for text in found):
+        found.append("Evaluated on synthetic data: these results say nothing about real people.")
+    return found

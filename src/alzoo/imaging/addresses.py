@@ -1,9 +1,12 @@
 """Treat a zip as a folder: ``download.zip/ADNI/scan.nii`` is an address like any path."""
 
+import lzma
 import os
+import shutil
+import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -13,6 +16,9 @@ from isal import isal_zlib
 from alzoo.errors import ScanRefused
 from alzoo.files import PathLike
 from alzoo.imaging.archives import locate
+
+TRUNCATED = "the file is truncated or damaged. Download or copy it again."
+EMPTY = "the file is empty. Download or copy it again."
 
 OnError = Callable[[ScanRefused], object]
 
@@ -72,9 +78,28 @@ def is_file(address: str) -> bool:
     return Path(name).is_file() if archive is None else name in archive.members
 
 
-def size_bytes(address: str) -> int:
+def exists(address: str) -> bool:
     archive, name = locate(address)
-    return Path(name).stat().st_size if archive is None else archive.members[name].file_size
+    return Path(name).exists() if archive is None else name in archive.members or bool(archive.under(name))
+
+
+def fingerprint(address: str) -> tuple[int, int]:
+    """A file's size in bytes, and a number that changes when its content does."""
+    archive, name = locate(address)
+    if archive is not None:
+        return archive.members[name].file_size, archive.members[name].CRC
+    stat = Path(name).stat()
+    return stat.st_size, hash((stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns))
+
+
+@contextmanager
+def local_copies(files: Mapping[str, str]) -> Iterator[Path]:
+    """Yield a private temporary folder with a copy of each address under the plain name that is its key."""
+    with tempfile.TemporaryDirectory(prefix="alzoo-") as folder:
+        for name, address in files.items():
+            with open_address(address) as source, Path(folder, name).open("wb") as copy:
+                shutil.copyfileobj(source, copy)
+        yield Path(folder)
 
 
 @contextmanager
@@ -86,7 +111,7 @@ def refusing(address: str) -> Iterator[None]:
         raise ScanRefused(address, "no such file or folder. Check the path.") from error
     except PermissionError as error:
         raise ScanRefused(address, "you have no permission to read it. Ask its owner for access.") from error
-    except (EOFError, zipfile.BadZipFile, zlib.error, isal_zlib.error, OSError) as error:
+    except (EOFError, zipfile.BadZipFile, zlib.error, isal_zlib.error, lzma.LZMAError, OSError) as error:
         if getattr(error, "errno", None):
             raise ScanRefused(address, f"could not be read ({error}).") from error
-        raise ScanRefused(address, "the file is truncated or damaged. Download or copy it again.") from error
+        raise ScanRefused(address, TRUNCATED) from error

@@ -1,13 +1,15 @@
 """Look inside zips without unpacking them. A directory is read and checked once, then shared between threads."""
 
 import functools
-import os
+import io
 import re
+import struct
 import threading
 import zipfile
 from bisect import bisect_left
+from contextlib import ExitStack
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from alzoo.errors import ScanRefused
 
@@ -18,6 +20,7 @@ HARMLESS_BYTES = 2**28
 _ESCAPES = re.compile(r"^/|^[A-Za-z]:|(^|/)\.\.(/|$)")
 _HIDDEN = re.compile(r"(^|/)(\.|__MACOSX/)")
 _ENCRYPTED = 0x1
+_LOCAL_HEADER = struct.Struct("<4s22xHH")  # signature, name length, extra length
 _loading = threading.Lock()
 
 
@@ -27,12 +30,13 @@ class Archive:
     def __init__(self, path: str) -> None:
         self.path = path
         try:
-            self._zip = zipfile.ZipFile(path)
+            with zipfile.ZipFile(path) as archive:
+                directory = archive.infolist()
         except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
             raise ScanRefused(path, "not a whole zip archive. Download or copy it again.") from error
         self.members: dict[str, zipfile.ZipInfo] = {}
         unpacked_bytes = 0
-        for info in self._zip.infolist():
+        for info in directory:
             name = info.filename.replace("\\", "/").removeprefix("./")
             self._check_member(name, info)
             unpacked_bytes += info.file_size
@@ -65,14 +69,27 @@ class Archive:
         return self._names[bisect_left(self._names, folder + "/") : bisect_left(self._names, folder + "0")]
 
     def open(self, name: str) -> IO[bytes]:
-        if name not in self.members:
+        """Open a member through a file handle of its own.
+
+        A cached ``ZipFile`` would share one position between forked workers, and keep a deleted upload on the disk.
+        """
+        info = self.members.get(name)
+        if info is None:
             raise FileNotFoundError(f"{self.path}/{name}")
-        if self.members[name].flag_bits & _ENCRYPTED:
+        if info.flag_bits & _ENCRYPTED:
             raise ScanRefused(self.path, "the archive needs a password. Unpack it and give the folder.")
-        try:
-            return self._zip.open(self.members[name])
-        except NotImplementedError as error:
-            raise ScanRefused(self.path, "packed by an unsupported method. Unpack it and give the folder.") from error
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
+            raise ScanRefused(self.path, "packed by an unsupported method. Unpack it and give the folder.")
+        with ExitStack() as on_failure:
+            file = on_failure.enter_context(Path(self.path).open("rb"))
+            file.seek(info.header_offset)
+            signature, *lengths = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size).ljust(_LOCAL_HEADER.size))
+            if signature != b"PK\x03\x04":
+                raise zipfile.BadZipFile(name)
+            file.seek(sum(lengths), io.SEEK_CUR)
+            member = zipfile.ZipExtFile(file, "r", info, None, True)
+            on_failure.pop_all()
+        return cast(IO[bytes], member)
 
 
 @functools.lru_cache(maxsize=64)
@@ -86,8 +103,7 @@ def locate(address: str) -> tuple[Archive | None, str]:
         path = Path(address[: match.end()])
         if path.is_file():
             stat = path.stat()
-            # A forked worker must not share its parent's file position, hence the process id.
-            version = (stat.st_ino, stat.st_size, stat.st_mtime_ns, os.getpid())
+            version = (stat.st_ino, stat.st_size, stat.st_mtime_ns)
             with _loading:
                 archive = _load(address[: match.end()], version)
             return archive, address[match.end() :].replace("\\", "/").strip("/")

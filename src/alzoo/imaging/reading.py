@@ -7,8 +7,12 @@ import numpy as np
 from alzoo.errors import ScanRefused
 from alzoo.files import PathLike
 from alzoo.imaging.addresses import refusing
-from alzoo.imaging.nifti import read_nifti
+from alzoo.imaging.formats.dicom import read_series
+from alzoo.imaging.formats.dicom_series import Series
+from alzoo.imaging.formats.itk_images import ITK_SUFFIXES, read_itk
+from alzoo.imaging.formats.nifti import read_nifti
 from alzoo.imaging.scan import Scan
+from alzoo.imaging.sources import resolve
 
 
 def read_scan(address: PathLike, *, min_slices: int = 2) -> Scan:
@@ -22,8 +26,14 @@ def read_scan(address: PathLike, *, min_slices: int = 2) -> Scan:
         ScanRefused: The address holds no single, whole, oriented 3D image.
     """
     address = os.fspath(address)
-    with refusing(address):
-        voxels, affine = read_nifti(address)
+    with refusing(address), np.errstate(over="ignore", invalid="ignore"):
+        source = resolve(address)
+        if isinstance(source, Series):
+            voxels, affine = read_series(address, source)
+        elif source[0].lower().endswith(ITK_SUFFIXES):
+            voxels, affine = read_itk(address, source)
+        else:
+            voxels, affine = read_nifti(address, source)
     if min(voxels.shape) < min_slices:
         raise ScanRefused(
             address, f"only {min(voxels.shape)} slices, where at least {min_slices} are needed. Give the whole volume."

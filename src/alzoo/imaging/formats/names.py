@@ -6,8 +6,8 @@ import re
 from alzoo.errors import ScanRefused
 from alzoo.files import PathLike
 from alzoo.imaging.addresses import is_file
+from alzoo.imaging.formats.itk_images import ITK_SUFFIXES, itk_files
 
-ITK_SUFFIXES = (".nrrd", ".nhdr", ".mha", ".mhd")
 _SUFFIXES = (".nii", ".nii.gz", ".mgz", ".mgh", ".hdr", ".hdr.gz", *ITK_SUFFIXES)
 _PAIR = re.compile(r"\.(hdr|img)(\.gz)?$", re.IGNORECASE)
 
@@ -23,9 +23,11 @@ def is_pair(address: str) -> bool:
 
 
 def volume_files(address: str) -> list[str]:
-    """The files that make up a volume: itself, or a pair's header, voxels and SPM ``.mat`` if it has one."""
+    """The files that make up a volume: itself, or its header, its voxels and any SPM ``.mat``, in that order."""
     if not is_file(address):
         raise FileNotFoundError(address)
+    if address.lower().endswith(ITK_SUFFIXES):
+        return itk_files(address)
     if not is_pair(address):
         return [address]
     stem = _PAIR.sub("", address)

@@ -7,6 +7,12 @@ from alzoo.errors import ScanRefused
 
 MAX_VOXELS = 2**28
 
+NO_ORIENTATION = (
+    "the header gives no orientation, so left and right are unknown. "
+    "Give the DICOM series, or convert it again with dcm2niix."
+)
+NOT_GREYSCALE = "it holds colours or complex numbers. Give the greyscale magnitude image."
+
 
 def check_shape(address: str, shape: Sequence[int]) -> tuple[int, int, int]:
     """Return the three spatial sizes of a shape such as (x, y, z, 1), or refuse it."""

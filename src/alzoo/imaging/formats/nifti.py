@@ -16,22 +16,17 @@ from nibabel.spatialimages import HeaderDataError
 from nibabel.volumeutils import array_from_file
 
 from alzoo.errors import ScanRefused
-from alzoo.imaging.addresses import open_address
-from alzoo.imaging.analyze import analyze_affine
-from alzoo.imaging.limits import check_shape
-from alzoo.imaging.volume_names import volume_files
+from alzoo.imaging.addresses import EMPTY, open_address
+from alzoo.imaging.formats.analyze import analyze_affine
+from alzoo.imaging.formats.limits import NO_ORIENTATION, NOT_GREYSCALE, check_shape
 
-NO_ORIENTATION = (
-    "the header gives no orientation, so left and right are unknown. "
-    "Give the DICOM series, or convert it again with dcm2niix."
-)
 _MM_PER_UNIT = {1: 1000.0, 3: 0.001}  # NIfTI's codes for metres and microns
 _MGH_GOOD_RAS_FLAG = slice(28, 30)
 
 
-def read_nifti(address: str) -> tuple[np.ndarray, np.ndarray]:
-    """Return float32 voxels (i, j, k) and the affine from voxel indices to RAS mm."""
-    header_file, *others = volume_files(address)
+def read_nifti(address: str, files: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Return float32 voxels (i, j, k) and the affine to RAS mm. ``files`` is one file, or header, voxels and .mat."""
+    header_file, *others = files
     with _open(header_file) as stream:
         block = stream.read(nib.Nifti2Header.sizeof_hdr)
     try:
@@ -44,7 +39,7 @@ def read_nifti(address: str) -> tuple[np.ndarray, np.ndarray]:
     except (HeaderDataError, MGHError, KeyError, ValueError, OverflowError) as error:
         raise ScanRefused(address, f"the header is damaged ({error}). Export the scan again.") from error
     if dtype.kind not in "iuf":
-        raise ScanRefused(address, "it holds colours or complex numbers. Give the greyscale magnitude image.")
+        raise ScanRefused(address, NOT_GREYSCALE)
     if not others and not isinstance(header, MGHHeader):
         offset = max(offset, header.sizeof_hdr + 4)
     with _open(others[0] if others else header_file) as stream:
@@ -72,7 +67,7 @@ def _open(address: str) -> Iterator[IO[bytes]]:
 
 def _parse_header(address: str, block: bytes) -> Any:
     if not block:
-        raise ScanRefused(address, "the file is empty. Download or copy it again.")
+        raise ScanRefused(address, EMPTY)
     if re.search(r"\.mg[hz]$", address, re.IGNORECASE) and block.startswith(b"\0\0\0\1"):
         if len(block) < 284:
             raise EOFError

@@ -5,7 +5,8 @@ from functools import cache
 from itertools import product
 
 import numpy as np
-from nibabel.affines import apply_affine
+from nibabel.affines import apply_affine, from_matvec
+from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from alzoo.imaging.fitting import Target, level_intensities, local_contrast
@@ -17,6 +18,8 @@ from alzoo.imaging.template import brain_centre_mm, load_head
 FINE_MM = 4.0
 _COARSE_MM = 8.0
 _CRANIUM_HEIGHT_MM = 130.0
+# Of a brain's width to the template's, which is larger than nearly everyone's.
+_SIZES = (0.78, 0.86, 0.94)
 
 
 @dataclass(frozen=True)
@@ -37,18 +40,20 @@ class Alignment:
 def align(scan: Scan) -> Alignment:
     """Fit the template's brain to a T1 scan. Any image gets an answer; ``check_head`` says whether to trust it."""
     fine = level_intensities(coarsen(scan, FINE_MM))
-    coarse = coarsen(fine, _COARSE_MM)
-    search, rough, exact = _targets()
+    sparse_bulk, bulk, interior, whole = _targets()
 
-    contrast = Interpolator(local_contrast(coarse))
-    poses = _starts(_cranium_centre_mm(coarse))
-    poses, _ = search.fit(contrast, poses, steps=6, keep=16, rigid=True)
-    poses, _ = search.fit(contrast, poses, steps=8, keep=4, rigid=True)
-    poses, _ = rough.fit(contrast, poses, steps=10, keep=2)
+    # Many starts, on the bulk of the brain.
+    contrast = Interpolator(_bulk_contrast(fine))
+    poses = _starts(_cranium_centre_mm(coarsen(fine, _COARSE_MM)))
+    poses, _ = sparse_bulk.fit(contrast, poses, steps=6, keep=16, rigid=True)
+    unstretched, _ = sparse_bulk.fit(contrast, poses, steps=8, keep=4, rigid=True)
+    poses, _ = bulk.fit(contrast, unstretched, steps=10, keep=2)
 
+    # A bright scalp passes for the surface of a larger brain, so the anatomy inside chooses among several sizes.
     contrast = Interpolator(local_contrast(fine))
-    poses, _ = exact.fit(contrast, poses, steps=5, keep=1)
-    poses, correlations = exact.fit(contrast, poses, steps=20, keep=1)
+    resized = [_resized(rigid_part(pose), size) for pose in (unstretched[0], poses[0]) for size in _SIZES]
+    poses, _ = interior.fit(contrast, np.array([*poses, *resized]), steps=14, keep=1)
+    poses, correlations = whole.fit(contrast, poses, steps=30, keep=1)
     return Alignment(rigid_part(poses[0]), poses[0], float(correlations[0]))
 
 
@@ -62,10 +67,25 @@ def rigid_part(affine: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _targets() -> tuple[Target, Target, Target]:
+def _targets() -> tuple[Target, Target, Target, Target]:
     fine = level_intensities(coarsen(load_head(), FINE_MM))
-    coarse = local_contrast(coarsen(fine, _COARSE_MM))
-    return Target(coarse, every_mm=13.0), Target(coarse, every_mm=9.0), Target(local_contrast(fine), every_mm=5.5)
+    bulk, detail = _bulk_contrast(fine), local_contrast(fine)
+    return (
+        Target(bulk, every_mm=13, margin_mm=2),
+        Target(bulk, every_mm=9, margin_mm=2),
+        Target(detail, every_mm=10, margin_mm=0),
+        Target(detail, every_mm=5, margin_mm=3),
+    )
+
+
+def _bulk_contrast(levelled: Scan) -> Scan:
+    """Coarse contrast after an erosion, which wipes out the thin scalp and leaves the brain."""
+    eroded = Scan(ndimage.minimum_filter(levelled.voxels, 3), levelled.affine)
+    return local_contrast(coarsen(eroded, _COARSE_MM))
+
+
+def _resized(pose: np.ndarray, size: float) -> np.ndarray:
+    return pose @ from_matvec(size * np.eye(3), (1 - size) * brain_centre_mm())
 
 
 def _cranium_centre_mm(levelled: Scan) -> np.ndarray:
@@ -81,11 +101,10 @@ def _cranium_centre_mm(levelled: Scan) -> np.ndarray:
 
 def _starts(centre_mm: np.ndarray) -> np.ndarray:
     """Poses of shape (n, 4, 4) that cover the ways a head lies in a scanner."""
-    turns = [(0, 0), (25, 0), (-25, 0), (0, 25), (0, -25)]
+    sideways = [(0, 0), (25, 0), (-25, 0), (0, 25), (0, -25)]
     starts = []
-    for pitch, (roll, yaw), (rise_mm, scale) in product((-40, -15, 10, 35, 60), turns, ((0, 0.95), (15, 0.88))):
-        start = np.eye(4)
-        start[:3, :3] = scale * Rotation.from_euler("xyz", (pitch, roll, yaw), degrees=True).as_matrix()
-        start[:3, 3] = centre_mm + np.array([0, 0, rise_mm]) - start[:3, :3] @ brain_centre_mm()
-        starts.append(start)
+    for pitch, (roll, yaw), rise_mm in product((-40, -15, 10, 35, 60), sideways, (-5, 15)):
+        turn = Rotation.from_euler("xyz", (pitch, roll, yaw), degrees=True).as_matrix()
+        shift_mm = centre_mm + np.array([0, 0, rise_mm]) - turn @ brain_centre_mm()
+        starts.append(_resized(from_matvec(turn, shift_mm), 0.9))
     return np.array(starts)

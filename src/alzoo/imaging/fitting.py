@@ -10,8 +10,7 @@ from alzoo.imaging.scan import Scan
 from alzoo.imaging.template import brain_centre_mm, load_brain_mask
 
 _WINDOW_VOXELS = 5
-_NOISE_FLOOR = 0.02
-_MARGIN_MM = 2.0
+_NOISE_FLOOR = 0.01
 
 
 def level_intensities(scan: Scan) -> Scan:
@@ -64,9 +63,9 @@ class Target:
     inverted once, and a step is one interpolation and one small matrix product.
     """
 
-    def __init__(self, contrast: Scan, *, every_mm: float) -> None:
+    def __init__(self, contrast: Scan, *, every_mm: float, margin_mm: float) -> None:
         self._voxel_mm = float(contrast.spacing_mm.mean())
-        self._points_mm = brain_points_mm(every_mm, margin_mm=_MARGIN_MM)
+        self._points_mm = brain_points_mm(every_mm, margin_mm=margin_mm)
         self._motions = _motions()
         template = Interpolator(contrast)
         values = template.at_points(self._points_mm, np.eye(4)[None])[0].astype(np.float64)

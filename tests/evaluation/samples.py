@@ -5,6 +5,8 @@ import pandas as pd
 from scipy import special, stats
 
 from alzoo.cohorts.subgroups import SUBGROUP_TARGETS
+from alzoo.evaluation.results import Resampled
+from alzoo.evaluation.scored import Scored
 from alzoo.record import TrainingRecord
 
 # Yee et al. (2021), independent tests: participants and images from Table 1, accuracy in percent from Table 3.
@@ -137,3 +139,15 @@ def make_run(n_people=60, *, classes=("NC", "DAT"), seed=0):
         "splits": splits,
         "history": pd.DataFrame(history),
     }
+
+
+def coverage(*, n_people, n_studies):
+    """For each of ``true_metrics``, the share of simulated studies whose 95% interval holds the true value."""
+    generator, truth, hits = np.random.default_rng(0), true_metrics(), []
+    for _ in range(n_studies):
+        rows = repeated_scans(generator, n_people)
+        scores, targets = rows["p_DAT"].to_numpy(), (rows["target"] == "DAT").to_numpy(dtype=int)
+        scored = Scored(rows=rows, classes=["NC", "DAT"], targets=targets, probabilities=np.c_[1 - scores, scores])
+        found = Resampled.of(scored, scored.probabilities).estimates()
+        hits.append({name: found[name]["low"] <= value <= found[name]["high"] for name, value in truth.items()})
+    return pd.DataFrame(hits).mean().to_dict()

@@ -1,10 +1,11 @@
 """Find a predictions table's classes, and match its probabilities and targets to them."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import pandas as pd
 
-from alzoo.cohorts.subgroups import SUBGROUP_TARGETS
+from alzoo.cohorts.subgroups import SUBGROUP_TARGETS, SUBGROUPS
 from alzoo.cohorts.vocabulary import diagnoses
 from alzoo.errors import AlzooError
 from alzoo.tables import to_numbers
@@ -23,6 +24,8 @@ def is_dementia_score(classes: Sequence[str]) -> bool:
 
 def class_probabilities(table: pd.DataFrame, source: object, classes: Sequence[str] | None) -> pd.DataFrame:
     """Checked floats with a column named for each class. A row without a score is NaN."""
+    spellings = {(PREFIX + name).upper(): PREFIX + name for name in classes or () if PREFIX + name not in table}
+    table = table.rename(columns=lambda name: spellings.get(name.upper(), name))
     found = [name.removeprefix(PREFIX) for name in table.columns if name.startswith(PREFIX)]
     if missing := [PREFIX + name for name in classes or () if name not in found]:
         raise AlzooError(f"{source}: no column {missing[0]!r}, although the model has that class. Add it.")
@@ -46,7 +49,7 @@ def match_targets(table: pd.DataFrame, classes: list[str], source: object) -> pd
     """Each row's true class, spelt as in ``classes``, or empty. With no targets at all, the subgroups give them."""
     targets = table.get("target", pd.Series("", index=table.index, dtype=str))
     if targets.eq("").all() and "subgroup" in table and is_dementia_score(classes):
-        targets = table["subgroup"].map(lambda name: SUBGROUP_TARGETS.get(name, ""))
+        targets = _subgroup_targets(table["subgroup"], source)
     by_key = {_key(name): name for name in classes} | {"": ""}
     spelt = targets
     if is_dementia_score(classes):
@@ -62,6 +65,17 @@ def match_targets(table: pd.DataFrame, classes: list[str], source: object) -> pd
     return spelt.map(matched).astype(str)
 
 
+def _subgroup_targets(subgroups: pd.Series, source: object) -> pd.Series:
+    unknown = ~subgroups.isin([*SUBGROUPS, ""])
+    if unknown.any():
+        raise AlzooError(
+            f"{source}, line {unknown.idxmax()}: subgroup is {subgroups[unknown.idxmax()]!r}, which gives no target."
+            f" Write one of {', '.join(SUBGROUPS)}, or add a column 'target'."
+        )
+    return subgroups.map(lambda name: SUBGROUP_TARGETS.get(name, ""))
+
+
+@lru_cache(maxsize=256)
 def _key(name: str) -> str:
     """The form in which class names are compared: AD is DAT, and 1.0 is 1."""
     try:
@@ -108,10 +122,10 @@ def _shares(column: pd.Series, source: object) -> pd.Series:
 
 def _other_class(table: pd.DataFrame, name: str, source: object) -> str:
     """The class that a lone probability is against."""
-    others = {_key(cell): cell for cell in table.get("target", ()) if cell and _key(cell) != _key(name)}
+    targets = {_key(cell): cell for cell in table.get("target", ()) if cell}
     opposite = _OPPOSITES.get(name.upper())
-    if len(others) == 1 and _key(opposite or "") not in others:
-        return next(iter(others.values()))
+    if targets.pop(_key(name), None) and len(targets) == 1 and _key(opposite or "") not in targets:
+        return targets.popitem()[1]
     if opposite is None:
         raise AlzooError(f"{source}: {PREFIX}{name} is the only probability. Add a p_<class> column for every class.")
     return opposite

@@ -68,9 +68,9 @@ def _labels(scored: Scored, name: str) -> tuple[np.ndarray, list[str]]:
     """Each row's group, empty if unknown, and the order of the groups."""
     if name == "age_band" and name not in scored.rows:
         return _banded(number_column(scored.rows, "age"), AGE_EDGES_YEARS)
-    numbers, labels = number_column(scored.rows, name), scored.column(name)
     if name == "years_to_conversion":
-        return _banded(numbers, CONVERSION_EDGES_YEARS)
+        return _banded(number_column(scored.rows, name), CONVERSION_EDGES_YEARS)
+    numbers, labels = number_column(scored.rows, name, signed=True), scored.column(name)
     values = set(labels) - {""}
     if name not in STANDARD and len(values) > MAX_NUMERIC_VALUES and not np.isnan(numbers[labels != ""]).any():
         return _banded(numbers, np.unique(np.nanquantile(numbers, [0.25, 0.5, 0.75], method="nearest")).tolist())

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from alzoo.cohorts.subgroups import STAGES
 from alzoo.cohorts.table import tidy
+from alzoo.cohorts.vocabulary import ENROLMENT_GROUPS
 from alzoo.errors import AlzooError
 from alzoo.evaluation.classes import PREFIX, class_probabilities, match_targets
 from alzoo.files import PathLike
 from alzoo.tables import column_key, read_table
 
 OWN_COLUMNS = ("target", "prediction", "status", "reason", "fold", "caveat", "date")
+DIAGNOSES = frozenset({*STAGES, *ENROLMENT_GROUPS})
 
 
 def read_predictions(path: PathLike) -> pd.DataFrame:
@@ -79,5 +82,5 @@ def _text(cell: object) -> str:
 
 def _own_name(name: str) -> str:
     if name[:2].lower() in (PREFIX, "p ", "p-"):
-        return PREFIX + name[2:]
+        return PREFIX + (name[2:].upper() if name[2:].upper() in DIAGNOSES else name[2:])
     return column_key(name) if column_key(name) in OWN_COLUMNS else name

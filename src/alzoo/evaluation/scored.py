@@ -89,11 +89,11 @@ def text_column(table: pd.DataFrame, name: str) -> np.ndarray:
     return table[name].to_numpy(dtype=object) if name in table else np.full(len(table), "", dtype=object)
 
 
-def number_column(table: pd.DataFrame, name: str) -> np.ndarray:
-    """A column of text as floats, with NaN for whatever is not a number."""
+def number_column(table: pd.DataFrame, name: str, *, signed: bool = False) -> np.ndarray:
+    """A column of text as floats. What is not a number is NaN, as are codes such as ADNI's -4 unless ``signed``."""
     text = pd.Series(text_column(table, name), dtype=str).str.replace(",", ".", regex=False)
     numbers = pd.to_numeric(text, errors="coerce").to_numpy(dtype=float)
-    return np.where(np.isfinite(numbers), numbers, np.nan)
+    return np.where(np.isfinite(numbers) & (signed | (numbers >= 0)), numbers, np.nan)
 
 
 def describe_counts(counts: dict[str, int]) -> str:

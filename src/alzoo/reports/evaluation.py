@@ -16,7 +16,7 @@ from alzoo.record import TrainingRecord
 from alzoo.reports import overview, sections
 from alzoo.reports.document import write_report
 
-HEADINGS = {"dataset": "Dataset", "sex": "Sex", "age_band": "Age in years", "site": "Site"}
+HEADINGS = {"sex": "Sex", "age_band": "Age in years", "site": "Site"}
 
 
 def write_evaluation(
@@ -46,9 +46,9 @@ def write_evaluation(
         overview.summary_section(metrics, record),
         sections.performance_section(metrics, scored),
         sections.subgroup_section(metrics, scored),
-        sections.groups_section(metrics, HEADINGS | {name: name for name in named if name not in STANDARD}),
         sections.repeats_section(metrics),
         sections.training_section(metrics, history),
+        sections.groups_section(metrics, HEADINGS | {name: name for name in named if name not in STANDARD}),
         overview.data_section(scored, record, splits),
         overview.methods_section(metrics),
     ]

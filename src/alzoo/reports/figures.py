@@ -132,7 +132,7 @@ def performance_figure(curves: Mapping[str, tuple[np.ndarray, np.ndarray]], metr
     draw_roc(roc, curves)
     draw_confusion(confusion, metrics["confusion"], metrics["classes"])
     draw_calibration(calibration, metrics["calibration"])
-    for axes, title in zip(figure.axes, ("a  ROC", "b  Confusion matrix", "c  Calibration"), strict=True):
+    for axes, title in zip(figure.axes, ("(a) ROC", "(b) Confusion matrix", "(c) Calibration"), strict=True):
         axes.set_title(title, loc="left", fontweight="bold")
     return figure
 

@@ -20,7 +20,7 @@ def summary_section(metrics: Mapping[str, Any], record: TrainingRecord | None) -
         "Data": _data(metrics),
         "Split": _split(record),
         "Leakage": _leakage(metrics),
-        "Result": f"{_capital(key_figures(metrics))}. Brackets hold 95% intervals over participants.",
+        "Result (95% interval)": f"{_capital(key_figures(metrics))}.",
     }
     if metrics["slices"]:
         facts["By slice"] = f"{_capital(key_figures(metrics['slices']))}, on {sample_size(metrics['slices'], 'slice')}."
@@ -72,8 +72,8 @@ def _capital(text: str) -> str:
 def _data(metrics: Mapping[str, Any]) -> str:
     datasets = list(metrics["by_dataset"])
     named = ", ".join(datasets) if len(datasets) <= MAX_NAMED_DATASETS else counted(len(datasets), "dataset")
-    classes = describe_counts({name: result["n_scans"] for name, result in metrics["per_class"].items()})
-    text = f"{sample_size(metrics)}{f' from {named}' if datasets else ''} (scans of {classes})."
+    classes = ", ".join(f"{name} {result['n_scans']:,}" for name, result in metrics["per_class"].items())
+    text = f"{sample_size(metrics)}{f' from {named}' if datasets else ''}. Scans by class: {classes}."
     return text + (f" Rows left out ({describe_counts(metrics['left_out'])})." if metrics["left_out"] else "")
 
 
@@ -82,8 +82,8 @@ def _split(record: TrainingRecord | None) -> str:
         return "Not known: these predictions came without a training record."
     protocol = "A single split" if record.folds == 1 else f"{record.folds}-fold cross-validation"
     text = (
-        f"{protocol} by {record.split} of {counted(record.n_scans, 'scan')} of"
-        f" {counted(record.n_participants, 'participant')}, with seed {record.seed} and the label {record.label}."
+        f"{protocol} by {record.split} ({counted(record.n_scans, 'scan')},"
+        f" {counted(record.n_participants, 'participant')}, seed {record.seed}), labelled by the column {record.label}."
     )
     if len(record.trained_folds) < record.folds:
         text += f" Folds trained: only {', '.join(map(str, record.trained_folds))}."

@@ -24,12 +24,14 @@ def performance_section(metrics: Metrics, scored: Scored) -> Section:
         "By scan" if metrics["slices"] else "Model": metrics,
         "By slice": metrics["slices"],
         baseline: metrics["baseline"],
-        "Gain over it": metrics["gain_over_baseline"],
+        "Difference": metrics["gain_over_baseline"],
     }
     names = OVERALL if binary else ("auc", "auc_micro", *OVERALL[1:])
     averages = "AUC, sensitivity, specificity, precision and F1 are macro averages"
     about = f"{scored.classes[1]} is the positive class" if binary else averages
     caption = f"Results with 95% intervals. {about}. For the Brier score and log loss, lower is better."
+    if metrics["baseline"]:
+        caption += f" The difference is the model's result by scan minus that of {baseline.lower()}."
 
     curves = figures.roc_curves(scored.targets, scored.probabilities, scored.classes)
     if binary and scored.baseline is not None:
@@ -43,9 +45,10 @@ def performance_section(metrics: Metrics, scored: Scored) -> Section:
     return Section(
         "Performance",
         [
-            metrics_table("metrics", caption, columns, names, signed=["Gain over it"]),
+            metrics_table("metrics", caption, columns, names, signed=["Difference"]),
             Plot("performance", figure_caption, figures.performance_figure(curves, metrics)),
             groups_table("classes", "Each class against the rest.", "Class", metrics["per_class"], metrics=PER_CLASS),
+            _by(metrics, "dataset", "Dataset") if len(metrics["by_dataset"]) > 1 else None,
         ],
     )
 
@@ -81,8 +84,8 @@ def contrast_rows(metrics: Metrics) -> dict[str, Any]:
 
 
 def groups_section(metrics: Metrics, by: Mapping[str, str]) -> Section:
-    """A table for each ``grouping: heading`` that has more than one group."""
-    tables = [_by(metrics, name, heading) for name, heading in by.items() if len(metrics.get(f"by_{name}", ())) > 1]
+    """A table for each ``grouping: heading`` that the metrics have."""
+    tables = [_by(metrics, name, heading) for name, heading in by.items() if f"by_{name}" in metrics]
     return Section("Other groups", tables)
 
 
@@ -148,4 +151,6 @@ def _violins(scored: Scored, name: str, heading: str) -> Plot | None:
         positive=[label for label, rows in groups.items() if rows.targets.all()],
     )
     caption = f"Scores by {heading.lower()}; groups whose true class is {scored.classes[1]} are orange. {VIOLIN_KEY}"
+    if name == "years_to_conversion":
+        caption += " All scans taken before a conversion are shown, pNC as well as pMCI."
     return Plot(f"scores_by_{name}", caption, figure)

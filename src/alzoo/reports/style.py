@@ -20,6 +20,7 @@ SETTINGS: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.prop_cycle": mpl.cycler(color=COLOURS),
     "figure.constrained_layout.use": True,
+    "figure.constrained_layout.wspace": 0.06,
     "legend.frameon": False,
     "legend.fontsize": 8,
     # A user's label with two dollar signs is text, not a formula.

@@ -1,0 +1,34 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from alzoo.evaluation import evaluate_predictions
+from tests.evaluation.samples import coverage, repeated_scans
+
+
+def test_intervals_cover_the_truth_in_95_of_100_studies_with_repeated_scans():
+    shares = coverage(n_people=80, n_studies=600)
+    assert all(0.93 <= share <= 0.97 for share in shares.values()), shares
+
+
+def test_copies_of_a_scan_do_not_narrow_an_interval():
+    table = repeated_scans(np.random.default_rng(0), 40)
+    once, copied = evaluate_predictions(table), evaluate_predictions(pd.concat([table] * 5))
+    assert copied["n_scans"] == 5 * once["n_scans"]
+    assert copied["auc"] == pytest.approx(once["auc"])
+    assert copied["accuracy"] == pytest.approx(once["accuracy"])
+    assert "repeat the image" in copied["warnings"][0]
+
+
+def test_the_order_of_rows_changes_nothing():
+    table = repeated_scans(np.random.default_rng(1), 40)
+    assert evaluate_predictions(table.sample(frac=1, random_state=0))["auc"] == evaluate_predictions(table)["auc"]
+
+
+def test_a_perfect_score_on_few_people_is_not_certain():
+    table = repeated_scans(np.random.default_rng(2), 12)
+    metrics = evaluate_predictions(table.assign(p_DAT=np.where(table["target"] == "DAT", 0.9, 0.1)))
+    exact = stats.binomtest(12, 12).proportion_ci()
+    assert metrics["accuracy"] == pytest.approx({"value": 1, "low": exact.low, "high": 1})
+    assert metrics["auc"]["low"] < metrics["accuracy"]["low"]

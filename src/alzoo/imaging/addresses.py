@@ -111,7 +111,7 @@ def refusing(address: str) -> Iterator[None]:
         raise ScanRefused(address, "no such file or folder. Check the path.") from error
     except PermissionError as error:
         raise ScanRefused(address, "you have no permission to read it. Ask its owner for access.") from error
-    except (EOFError, zipfile.BadZipFile, zlib.error, isal_zlib.error, lzma.LZMAError, OSError) as error:
+    except (EOFError, zipfile.BadZipFile, zlib.error, isal_zlib.error, lzma.LZMAError, OSError) as error:  # type: ignore[misc]
         if getattr(error, "errno", None):
             raise ScanRefused(address, f"could not be read ({error}).") from error
         raise ScanRefused(address, TRUNCATED) from error

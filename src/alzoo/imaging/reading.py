@@ -38,8 +38,9 @@ def read_scan(address: PathLike, *, min_slices: int = 2) -> Scan:
         raise ScanRefused(
             address, f"only {min(voxels.shape)} slices, where at least {min_slices} are needed. Give the whole volume."
         )
+    affine = affine.astype(float)
     _check_affine(address, affine)
-    return Scan(_finite(address, voxels), np.asarray(affine, dtype=float), address)
+    return Scan(_finite(address, voxels), affine, address)
 
 
 def _check_affine(address: str, affine: np.ndarray) -> None:

@@ -78,6 +78,8 @@ def _resolve_file(address: str, file: str, label: str) -> Series | list[str]:
         raise ScanRefused(address, EMPTY)
     if file.lower().endswith(".zip"):
         raise ScanRefused(address, "a zip inside a zip is not opened. Unpack the outer one and give the folder.")
+    if file.upper().endswith("DICOMDIR"):
+        raise ScanRefused(address, "this is only the index of a disc. Give the folder that holds it.")
     raise ScanRefused(address, f"not a scan in a known format. Give {_FORMATS}.")
 
 

@@ -97,7 +97,7 @@ def _offset_mm(points_mm: np.ndarray, line: list[tuple[int, int, int]]) -> np.nd
 def _cortex_weight(points_mm: np.ndarray) -> np.ndarray:
     """How far the sulci open: most in the temporal lobe, and not in the deep nuclei, brainstem or cerebellum."""
     _, y, z = points_mm.T
-    temporal = np.exp(-(((points_mm - np.float32([42, -10, -15])) / 35) ** 2).sum(axis=1))
+    temporal = np.exp(-(((points_mm - (42, -10, -15)) / 35) ** 2).sum(axis=1))
     above_tentorium = np.clip((z - np.interp(y, [-90, -45, -10], [-20, -14, -50])) / 8, 0, 1)
-    beyond_nuclei = np.clip(np.linalg.norm((points_mm - np.float32([0, -5, 5])) / (30, 35, 22), axis=1) * 4 - 4, 0, 1)
+    beyond_nuclei = np.clip(np.linalg.norm((points_mm - (0, -5, 5)) / (30, 35, 22), axis=1) * 4 - 4, 0, 1)
     return ((0.55 + 0.4 * temporal) * above_tentorium * beyond_nuclei).astype(np.float32)

@@ -8,7 +8,7 @@ import nibabel as nib
 import numpy as np
 
 from alzoo.errors import ScanRefused
-from alzoo.imaging.addresses import TRUNCATED, local_copies
+from alzoo.imaging.addresses import local_copies
 from alzoo.imaging.formats.dicom_headers import Header, frame_positions_mm
 from alzoo.imaging.formats.dicom_series import Series
 from alzoo.imaging.formats.limits import check_shape
@@ -24,8 +24,6 @@ _RESEND = "Export or copy the whole series again."
 
 def read_series(address: str, series: Series) -> tuple[np.ndarray, np.ndarray]:
     """Return float32 voxels (i, j, k) and the affine from voxel indices to RAS mm."""
-    if not series.headers[0].rows:
-        raise ScanRefused(address, TRUNCATED)
     headers = _main_stack(address, series.headers)
     first = headers[0]
     slices = sum(header.frames for header in headers)
@@ -33,8 +31,11 @@ def read_series(address: str, series: Series) -> tuple[np.ndarray, np.ndarray]:
     if sum(header.size_bytes for header in headers) > MAX_SERIES_BYTES:
         raise ScanRefused(address, f"the series is over the limit of {MAX_SERIES_BYTES // 2**30} GiB. Give one volume.")
     if first.frames == 1:
+        if not first.has_pixel_spacing:
+            raise ScanRefused(address, "its slices do not give their pixel size. Give the original series.")
         normal = np.cross(first.orientation[:3], first.orientation[3:])
-        _check_spacing(address, np.array([header.position_mm for header in headers]) @ normal, first.spacing_mm)
+        depths_mm = np.array([header.position_mm for header in headers]) @ normal
+        _check_spacing(address, depths_mm, first.slice_spacing_mm)
     elif len(headers) == 1 and len(positions_mm := np.array(frame_positions_mm(first.address))) > 1:
         # Enhanced files may also hold phase or real images, which dcm2niix sets apart.
         positions_mm = np.unique(positions_mm.round(3), axis=0)

@@ -40,7 +40,8 @@ class Header:
     frames: int = 1
     position_mm: tuple[float, ...] = ()
     orientation: tuple[float, ...] = ()
-    spacing_mm: float = 0
+    slice_spacing_mm: float = 0
+    has_pixel_spacing: bool = False
 
 
 def read_header(address: str) -> Header | None:
@@ -82,7 +83,8 @@ def frame_positions_mm(address: str) -> list[tuple[float, ...]]:
 
 
 def _summarise(address: str, size_bytes: int, dataset: Dataset) -> Header:
-    is_3d = dataset.get("MRAcquisitionType") == "3D"
+    # The slices of a 3D acquisition have no gaps between them.
+    thickness_mm = dataset.get("SliceThickness") if dataset.get("MRAcquisitionType") == "3D" else 0
     return Header(
         address=address,
         size_bytes=size_bytes,
@@ -98,7 +100,8 @@ def _summarise(address: str, size_bytes: int, dataset: Dataset) -> Header:
         frames=int(dataset.get("NumberOfFrames") or 1),
         position_mm=_numbers(dataset.get("ImagePositionPatient")),
         orientation=_numbers(dataset.get("ImageOrientationPatient")),
-        spacing_mm=abs(float(dataset.get("SpacingBetweenSlices") or (is_3d and dataset.get("SliceThickness")) or 0)),
+        slice_spacing_mm=abs(float(dataset.get("SpacingBetweenSlices") or thickness_mm or 0)),
+        has_pixel_spacing=bool(dataset.get("PixelSpacing")),
     )
 
 

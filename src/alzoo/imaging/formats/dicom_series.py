@@ -8,6 +8,7 @@ from pathlib import PurePath
 from typing import TypeVar
 
 from alzoo.errors import ScanRefused
+from alzoo.imaging.addresses import TRUNCATED
 from alzoo.imaging.formats.dicom_headers import Header
 
 MAX_LOCALISER_SLICES = 15
@@ -82,13 +83,16 @@ def choose_series(address: str, place: str, label: str, found: list[Series]) -> 
         raise ScanRefused(
             address, f"no T1-weighted volume, only: {_describe(chosen)}. Give the whole 3D T1 series (such as MPRAGE)."
         )
-    whole = [series for series in candidates if series.headers[0].rows] or candidates
-    if len(whole) > 1:
+    for series in candidates:
+        if not series.headers[0].rows:
+            raise ScanRefused(address, f"{PurePath(series.home).name}: {TRUNCATED}")
+    if len(candidates) > 1:
         raise ScanRefused(
             address,
-            f"{len(whole)} T1 series where one is expected: {_describe(whole)}. Name one, as in {whole[0].address}",
+            f"{len(candidates)} T1 series where one is expected: {_describe(candidates)}. "
+            f"Name one, as in {candidates[0].address}",
         )
-    return whole[0]
+    return candidates[0]
 
 
 def _describe(found: list[Series]) -> str:

@@ -35,6 +35,8 @@ def read_nifti(address: str, files: list[str]) -> tuple[np.ndarray, np.ndarray]:
         dtype = header.get_data_dtype()
         slope, intercept = header.get_slope_inter()
         offset = header.get_data_offset()
+        if not 0 <= offset < 2**31:
+            raise HeaderDataError(f"the voxels start at byte {offset}")
         affine = _affine(address, header, others[1:])
     except (HeaderDataError, MGHError, KeyError, ValueError, OverflowError) as error:
         raise ScanRefused(address, f"the header is damaged ({error}). Export the scan again.") from error

@@ -52,6 +52,8 @@ def read_cohort(path: PathLike, *, require_participants: bool = True) -> pd.Data
         raise AlzooError(f"{path}: the table has a header but no rows. Add a row for each scan.")
     for name in ("image", "participant_id") if require_participants else ("image",):
         require_filled(table, name, path)
+    if require_participants:
+        _refuse_lookalikes(table["participant_id"], path)
     return table.reset_index(drop=True)
 
 
@@ -94,6 +96,17 @@ def require_filled(table: pd.DataFrame, name: str, path: PathLike) -> None:
     if len(empty):
         more = f" (and on {len(empty) - 1} more)" if len(empty) > 1 else ""
         raise AlzooError(f"{path}, line {empty[0]}: {name} is empty{more}. Fill it in or remove the row.")
+
+
+def _refuse_lookalikes(ids: pd.Series, path: PathLike) -> None:
+    """One person typed in two ways would land on both sides of a split."""
+    first: dict[str, str] = {}
+    for line, name in ids.drop_duplicates().items():
+        if (other := first.setdefault(name.casefold(), name)) != name:
+            raise AlzooError(
+                f"{path}, line {line}: the participants {name!r} and {other!r} differ only in letter case. "
+                "Spell them alike if they are one person, or rename one."
+            )
 
 
 def _absolute(image: str, folder: str) -> str:

@@ -1,5 +1,7 @@
 """One spelling for each diagnosis, enrolment group, subgroup and sex. Labels we do not know are left alone."""
 
+from functools import lru_cache
+
 import pandas as pd
 
 from alzoo.cohorts.subgroups import SUBGROUPS
@@ -27,6 +29,13 @@ def _respell(column: pd.Series, spellings: dict[str, str]) -> pd.Series:
     # Signs are meaning, not spelling: "AD+" and "AD-" are two labels, and "AD?" is no diagnosis.
     known = {cell: spellings.get(column_key(cell), cell) for cell in column.unique() if cell[-1:].isalnum()}
     return pd.Series([known.get(cell, cell) for cell in column.tolist()], index=column.index, dtype=str)
+
+
+@lru_cache(maxsize=4096)
+def is_class_name(name: str) -> bool:
+    """Whether a folder of this name plainly holds one class."""
+    key = column_key(name)
+    return key in _DIAGNOSES or key in _CONTROLS or key in _SUBGROUPS or key in ("patient", "patients")
 
 
 def diagnoses(column: pd.Series) -> pd.Series:

@@ -14,9 +14,11 @@ DateOrder = Literal["dmy", "mdy"]
 _YEAR_LAST = re.compile(r"(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?:[ T,].*)?")
 
 
-def to_dates(
-    column: pd.Series, source: object, *, order: DateOrder | None = None, usual: DateOrder | None = None
-) -> pd.Series:
+class AmbiguousDates(AlzooError):
+    """No date in a column shows whether the day or the month comes first."""
+
+
+def to_dates(column: pd.Series, source: object, *, order: DateOrder | None = None) -> pd.Series:
     """Rewrite a column of dates as YYYY-MM-DD. Empty cells stay empty, and times of day are dropped.
 
     Whether 03/04/2011 is in March or April is settled by any other date in the column with a day over 12.
@@ -25,10 +27,9 @@ def to_dates(
         column: Text, indexed by line as ``read_table(line_index=True)`` gives it.
         source: The file, for error messages.
         order: What the user says the order is, for a column that does not settle it.
-        usual: The order in which the file's publisher writes dates, used if ``order`` is not given.
     """
     cells = {cell: line for line, cell in column.drop_duplicates().items() if cell}
-    day_first = _is_day_first(cells, f"{source}, line {{line}}: {column.name}", order or usual)
+    day_first = _is_day_first(cells, source, order)
     dates = {"": ""}
     for cell, line in cells.items():
         try:
@@ -40,13 +41,13 @@ def to_dates(
     return column.map(dates).astype(str)
 
 
-def _is_day_first(cells: dict[str, object], where: str, order: DateOrder | None) -> bool:
+def _is_day_first(cells: dict[str, object], source: object, order: DateOrder | None) -> bool:
     matches = [match for cell in cells if (match := _YEAR_LAST.fullmatch(cell))]
     day_first = next((m[0] for m in matches if int(m[1]) > 12 >= int(m[3])), None)
     month_first = next((m[0] for m in matches if int(m[3]) > 12 >= int(m[1])), None)
     if day_first and month_first:
         raise AlzooError(
-            f"{where.replace('{line}', str(cells[day_first]))} has the day first in {day_first!r}, but the month "
+            f"{source}, line {cells[day_first]}: the day comes first in {day_first!r}, but the month "
             f"first in {month_first!r} on line {cells[month_first]}. Write the dates as YYYY-MM-DD."
         )
     if day_first or month_first:
@@ -55,8 +56,8 @@ def _is_day_first(cells: dict[str, object], where: str, order: DateOrder | None)
         return True
     unclear = next((m[0] for m in matches if int(m[1]) != int(m[3])), None)
     if unclear and not order:
-        raise AlzooError(
-            f"{where.replace('{line}', str(cells[unclear]))} {unclear!r} is ambiguous: the day or the month may come "
+        raise AmbiguousDates(
+            f"{source}, line {cells[unclear]}: the date {unclear!r} is ambiguous: the day or the month may come "
             "first. Write the dates as YYYY-MM-DD, or give `alzoo cohort` --date_order dmy or mdy."
         )
     return order == "dmy"
@@ -70,6 +71,6 @@ def _parse(cell: str, *, day_first: bool) -> date:
     one, other = (
         parser.parse(cell, dayfirst=day_first, ignoretz=True, default=datetime(2000 + n, n, n)).date() for n in (1, 3)
     )
-    if one != other or one.year < 1900:
+    if one != other or one.year < 1800:
         raise ValueError(cell)
     return one

@@ -21,6 +21,7 @@ from alzoo.tables.writing import unguard
 TABLE_SUFFIXES = (".tsv", ".csv", ".xlsx")
 _SEPARATORS = "\t;,|"
 _MISSING = frozenset({"n/a", "N/A", "NA", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"})
+_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _SAMPLE_ROWS = 60
 _Row = tuple[int, list[str]]  # the line's number in the file, and its cells
 
@@ -100,12 +101,16 @@ def _filled(rows: Iterable[_Row]) -> Iterator[_Row]:
 
 
 def _header_position(rows: list[_Row]) -> int:
-    """A header reaches as far right as most rows do and names most columns; a title or a note does neither."""
+    """A header reaches as far right as most rows do and names most columns; a title or a note does not.
+
+    If the first such row holds a number it is data, and the row above is a header that lacks some names.
+    """
     sample = [cells for _, cells in rows[:_SAMPLE_ROWS]]
     width = median_low([len(cells) for cells in sample if len(cells) > 1] or [1])
     for position, cells in enumerate(sample):
         if len(cells) >= width and 2 * sum(map(bool, cells)) > len(cells) and not cells[0].startswith("# "):
-            return position
+            is_data = any(map(_NUMBER.fullmatch, cells))
+            return position - 1 if is_data and position and len(sample[position - 1]) > 1 else position
     return 0
 
 

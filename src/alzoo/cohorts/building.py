@@ -1,0 +1,92 @@
+"""From a user's downloads to one cohort table."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from alzoo.cohorts.download import Download, read_bytes
+from alzoo.cohorts.findings import Findings, Omission
+from alzoo.cohorts.joining import join
+from alzoo.cohorts.layouts import adni, aibl, bids, folders, labels, miriad, oasis, oasis3, plain
+from alzoo.errors import AlzooError
+from alzoo.files import PathLike
+from alzoo.tables import DateOrder, parse_table
+
+WINDOW_DAYS = 180
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """A cohort table (all cells ``str``, ``image`` absolute), what was left out of it, and remarks for the user."""
+
+    table: pd.DataFrame
+    left_out: pd.DataFrame
+    notes: list[str]
+
+
+def build_cohort(
+    sources: Sequence[PathLike],
+    *,
+    window_days: float = WINDOW_DAYS,
+    participant_pattern: str | None = None,
+    date_order: DateOrder | None = None,
+    keep_unlabelled: bool = False,
+    require_participants: bool = True,
+    ignore: Collection[Path] = (),
+) -> Cohort:
+    """Read folders, zips and tables into one cohort, from names and tables alone. See ``alzoo.api.cohort.cohort``.
+
+    ``ignore`` names tables inside the sources that are not input, such as the output of an earlier run.
+    """
+    findings = Findings()
+    download = Download(sources, findings, date_order=date_order, ignore=ignore)
+    ids = plain.IdRule(participant_pattern, required=require_participants)
+    # The order matters: a user's own table overrules file names, and AIBL's tables have the columns of ADNI's.
+    plain.read_named(download, findings, ids)
+    for study in (bids, oasis3, oasis, miriad, aibl, adni):
+        study.read(download, findings)
+    plain.read_found(download, findings, ids)
+    folders.read(download, findings, ids)
+    labels.read(download, findings)
+    _refuse_unused_tables(download)
+
+    table = join(findings, window_days=window_days, keep_unlabelled=keep_unlabelled)
+    left_out = pd.DataFrame(findings.left_out, columns=list(Omission._fields), dtype=str)
+    if table.empty:
+        raise AlzooError(f"{', '.join(map(str, sources))}: {_why_empty(findings.left_out)}")
+    _remark(table, findings)
+    return Cohort(table, left_out, findings.notes)
+
+
+def _refuse_unused_tables(download: Download) -> None:
+    for address in (address for address, named in download.tables.items() if named):
+        columns = parse_table(read_bytes(address), address).columns
+        raise AlzooError(
+            f"{address}: not a table that alzoo reads (its columns: {', '.join(columns[:12])}). Expected a study's "
+            "list of images, diagnoses or demographics, or your own table with the columns image and participant_id."
+        )
+
+
+def _why_empty(left_out: list[Omission]) -> str:
+    if not left_out:
+        return "no scans and no diagnoses found. Give the folders or zips of a download, and its tables."
+    examples: dict[str, Omission] = {}
+    for omission in left_out:
+        examples.setdefault(omission.reason, omission)
+    lines = [f"  {first.reason}, as {first.item}. {first.detail}".rstrip() for first in examples.values()]
+    return "\n".join(["no usable scan. Everything was left out:", *lines])
+
+
+def _remark(table: pd.DataFrame, findings: Findings) -> None:
+    if not findings.images:
+        findings.note(
+            "No images were found, so the table has a row for each visit and an empty image column. To train or score, "
+            "run the command again with the images' folder or zip as a further source."
+        )
+    datasets = table.get("dataset", pd.Series("", index=table.index))
+    labelled = table.get("diagnosis", pd.Series("", index=table.index)).ne("")
+    for dataset in sorted(set(datasets) - set(datasets[labelled])):
+        wanted = {"ADNI": "DXSUM or ADNIMERGE", "AIBL": "aibl_pdxconv"}.get(dataset, "a table of diagnoses")
+        findings.note(f"{dataset or 'The cohort'} has no diagnoses. To get them, add {wanted} as a source.")

@@ -1,0 +1,96 @@
+"""ADNI's diagnoses and demographics: DXSUM, ADNIMERGE and PTDEMOG, of any phase."""
+
+import re
+
+import pandas as pd
+
+from alzoo.cohorts import vocabulary
+from alzoo.cohorts.download import Download
+from alzoo.cohorts.findings import Assessment, Findings, Who
+from alzoo.cohorts.naming import session_offset_days
+from alzoo.cohorts.sheet import Sheet
+from alzoo.cohorts.subgroups import DAYS_PER_YEAR, OTHER_DEMENTIA, STAGES
+from alzoo.cohorts.timeline import calendar_day
+
+STAGE_CODES = {"1": "NC", "2": "MCI", "3": "DAT"}
+_CHANGE_CODES = STAGE_CODES | {"4": "MCI", "5": "DAT", "6": "DAT", "7": "NC", "8": "MCI", "9": "NC"}
+
+
+def read(download: Download, findings: Findings, ptids: set[str]) -> None:
+    """``ptids`` are the participants with images, by which a table that has only RIDs is matched."""
+    by_rid = {int(ptid.rpartition("_")[2]): ptid for ptid in ptids}
+    for sheet in download.take_tables("rid ptid", "examdate", "dx"):
+        people = _participants(sheet, by_rid)
+        _add_visits(sheet, people, _stages(sheet.text("dx"), {}), findings, fallback=True)
+        _read_baselines(sheet, people, findings)
+    for sheet in download.take_tables("rid ptid", "examdate", "diagnosis dxcurren dxchange"):
+        _add_visits(sheet, _participants(sheet, by_rid), _dxsum_diagnoses(sheet), findings, fallback=False)
+    for sheet in download.take_tables("rid ptid", "ptgender", "ptdob ptdobyy"):
+        add_demographics(sheet, _participants(sheet, by_rid), findings)
+
+
+def add_demographics(sheet: Sheet, people: list[Who], findings: Findings) -> None:
+    """Sex and birth from a PTDEMOG table. Only the year of birth is used, so ages are good to half a year."""
+    for who, sex, birth in zip(people, sheet.sexes("ptgender"), sheet.text("ptdobyy", "ptdob"), strict=True):
+        person = findings.people[who]
+        person.describe(sex=sex)
+        if person.birth_day is None and (year := re.search(r"(?<!\d)(19|20)\d\d(?!\d)", birth)):
+            person.birth_day = calendar_day(f"{year[0]}-07-01")
+
+
+def _participants(sheet: Sheet, by_rid: dict[int, str]) -> list[Who]:
+    return [
+        Who(ptid.upper() or (by_rid.get(int(rid), f"RID {rid}") if rid.isdecimal() else ""))
+        for ptid, rid in zip(sheet.text("ptid"), sheet.codes("rid"), strict=True)
+    ]
+
+
+def _stages(cells: list[str], codes: dict[str, str]) -> list[str]:
+    """Stages from codes or from text. Of a change, such as ``Conversion: MCI to Dementia``, the end counts."""
+    ends = {cell: codes.get(cell) or re.split(r"(?i) to |:", cell)[-1].strip() for cell in set(cells)}
+    stages = vocabulary.diagnoses(pd.Series([ends[cell] for cell in cells], dtype=str))
+    return stages.where(stages.isin(STAGES), "").tolist()
+
+
+def _dxsum_diagnoses(sheet: Sheet) -> list[str]:
+    rows = zip(
+        _stages(sheet.codes("diagnosis"), STAGE_CODES),
+        _stages(sheet.codes("dxchange"), _CHANGE_CODES),
+        _stages(sheet.codes("dxcurren"), STAGE_CODES),
+        sheet.codes("dxddue"),
+        strict=True,
+    )
+    diagnoses = []
+    for *stages, cause in rows:
+        stage = next(filter(None, stages), "")
+        diagnoses.append(OTHER_DEMENTIA if stage == "DAT" and (cause == "2" or "other" in cause.lower()) else stage)
+    return diagnoses
+
+
+def _add_visits(sheet: Sheet, people: list[Who], diagnoses: list[str], findings: Findings, *, fallback: bool) -> None:
+    rows = zip(sheet.lines, people, diagnoses, sheet.dates("examdate"), sheet.text("viscode2", "viscode"), strict=True)
+    for line, who, diagnosis, date, code in rows:
+        if who.id and diagnosis:
+            # The code is not the visit's `session`: phases reuse codes, so scans are joined by date.
+            visit = Assessment(who=who, dataset="ADNI", source=line, date=date, diagnosis=diagnosis, fallback=fallback)
+            visit.offset_days = -1.0 if code.lower() == "sc" and not date else session_offset_days(code)
+            visit.columns["session_id"] = code
+            findings.assessments.append(visit)
+
+
+def _read_baselines(sheet: Sheet, people: list[Who], findings: Findings) -> None:
+    """ADNIMERGE repeats the age at baseline on every row, so it gives a birthday rather than the age at a visit."""
+    groups = vocabulary.enrolment_groups(pd.Series(sheet.text("dxbl"), dtype=str)).tolist()
+    dates = [
+        baseline or (date if code.lower() == "bl" else "")
+        for baseline, date, code in zip(
+            sheet.dates("examdatebl"), sheet.dates("examdate"), sheet.text("viscode"), strict=True
+        )
+    ]
+    for who, group, sex, age, date in zip(
+        people, groups, sheet.sexes("ptgender"), sheet.numbers("age"), dates, strict=True
+    ):
+        person = findings.people[who]
+        person.describe(sex=sex, enrolment_group=group)
+        if age is not None and date:
+            person.birth_day = calendar_day(date) - age * DAYS_PER_YEAR

@@ -1,0 +1,76 @@
+"""BIDS datasets and Clinica's CAPS folders."""
+
+import json
+import re
+
+from alzoo.cohorts.download import Candidate, Download, read_bytes
+from alzoo.cohorts.findings import Findings, Image, Who
+from alzoo.cohorts.layouts import labels
+from alzoo.cohorts.naming import session_key, session_offset_days, study_id
+from alzoo.errors import AlzooError
+
+_SCAN = re.compile(
+    r"(?P<root>.*?)/(?P<id>sub-[^/_]+)/(?:(?P<session>ses-[^/]+)/)?(?P<rest>[^/]+/(?:.*/)?(?P=id)_[^/]*)$"
+)
+_TABLE = re.compile(r"(?P<root>.*)/(?:participants|(?P<id>sub-[^/]+)/(?P=id)_sessions)\.tsv")
+_RAW = re.compile(r"anat/[^/]*_T1w\.nii(\.gz)?")
+_CAPS = re.compile(r"t1_linear/[^/]*_space-MNI[^/]*_T1w\.nii(\.gz)?")
+# What differs between two reconstructions of one acquisition.
+_VARIANT = re.compile(r"_(rec|echo|part)-[^_]+|(_T1w)?_space-.*|_T1w\..*")
+
+
+def read(download: Download, findings: Findings) -> None:
+    raw, caps = [], []
+    for scan, match in download.take_scans(_SCAN):
+        if re.search("(^|/)(derivatives|sourcedata)/", scan.relative):
+            findings.leave_out(_image(scan, match, {}), "a derivative", "Give its own folder as the source to use it.")
+        elif _CAPS.fullmatch(match["rest"]):
+            caps.append((scan, match))
+        elif _RAW.fullmatch(match["rest"]) and not re.search("_part-(phase|real|imag)", match["rest"]):
+            raw.append((scan, match))
+        else:
+            findings.leave_out(_image(scan, match, {}), "not a T1 head, by its name")
+    if {match["id"] for _, match in raw} & {match["id"] for _, match in caps}:
+        for scan, match in raw:
+            findings.leave_out(_image(scan, match, {}), "a raw image beside a CAPS folder", "The two do not mix.")
+        raw = []
+    if caps:
+        findings.note("The CAPS images are in MNI space already: train and score them with --prepared.")
+
+    names = {root: _dataset_name(root) for root in {match["root"] for _, match in raw} & download.descriptions}
+    # Only two named datasets can mean different people by one id. Otherwise a loose table must reach them all.
+    scopes = names if len(set(names.values())) > 1 else {}
+    for scan, match in raw + caps:
+        image = _image(scan, match, scopes)
+        image.dataset = image.dataset or names.get(match["root"], "")
+        findings.images.append(image)
+    for sheet in download.take_tables(where=_TABLE.fullmatch):
+        if table := _TABLE.fullmatch(sheet.address):
+            root = table["root"]
+            labels.add(
+                sheet, findings, participant=table["id"], scope=scopes.get(root, ""), dataset=names.get(root, "")
+            )
+
+
+def _image(scan: Candidate, match: re.Match[str], scopes: dict[str, str]) -> Image:
+    dataset, participant = study_id(match["id"])
+    session, name = match["session"] or "", match["rest"].rpartition("/")[2]
+    # Two datasets may use the same file names for different scans.
+    acquisition = f"{'' if dataset else match['root']}/{session}/{_VARIANT.sub('', name)}"
+    return Image(
+        who=Who(participant, "" if dataset else scopes.get(match["root"], "")),
+        dataset=dataset,
+        source=scan.address,
+        session=session,
+        offset_days=session_offset_days(session),
+        acquisition=session_key(session) if dataset == "OASIS-3" else acquisition,
+        rank=("_rec-" in name) + ("_space-" in name and "desc-Crop" not in name),
+    )
+
+
+def _dataset_name(root: str) -> str:
+    address = f"{root}/dataset_description.json"
+    try:
+        return str(json.loads(read_bytes(address)).get("Name") or "")
+    except (ValueError, AttributeError) as error:
+        raise AlzooError(f"{address}: not a JSON object ({error}). Correct or remove it.") from error

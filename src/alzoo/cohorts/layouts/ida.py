@@ -1,0 +1,94 @@
+"""What ADNI and AIBL share: the folders of the LONI Image and Data Archive, and its names for series."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+
+from alzoo.cohorts.download import Candidate
+from alzoo.cohorts.findings import Findings, Image, Who
+
+# <participant>/<description>/<date and time>/<I image id or S series id>/
+TREE = r"/(?P<description>[^/]+)/(?P<date>\d{4}-\d\d-\d\d)_(?P<time>\d\d_\d\d_\d\d)(?:\.\d+)?/"
+_TREE = re.compile(TREE)
+_IDS = re.compile(r"(?<=[_/])([SI])(\d+)(?=[_./])")
+_NAME = re.compile(r"_(?:MR|PT)_(.+?)_+br_", re.IGNORECASE)
+_T1 = re.compile(r"mp.?rage|spgr|(?<![a-z])(mpr|m?t1)", re.IGNORECASE)
+_NOT_A_HEAD = re.compile(r"locali[sz]er|scout|calibration|flair|mask|harp|hippo|seg|(?<![a-z])(t2|pd)", re.IGNORECASE)
+_UNCORRECTED = re.compile(r"[ _]?ND$")
+
+
+@dataclass(slots=True)
+class Series:
+    """An image as the archive knows it. Its processed copies have ids of their own, but share ``series_id``."""
+
+    image_id: str = ""
+    series_id: str = ""
+    description: str = ""
+    date: str = ""
+    time: str = ""
+    listed_as_t1: bool = False
+
+    @property
+    def is_t1(self) -> bool:
+        """Without a description it is taken on trust; the checks before scoring look at the pixels."""
+        named_t1 = self.listed_as_t1 or not self.description or bool(_T1.search(self.description))
+        return named_t1 and not _NOT_A_HEAD.search(self.description)
+
+
+def series_of(scan: Candidate) -> Series:
+    """What a scan's path says. The timestamp in a file's name is the day of processing, so it is not used."""
+    tree = _TREE.search(scan.file)
+    tail = scan.file[tree.end() - 1 :] if tree else "/" + "/".join(scan.file.rsplit("/", 2)[1:])
+    ids = dict(_IDS.findall(tail))
+    series = Series(image_id=ids.get("I", ""), series_id=ids.get("S", ""))
+    if tree and _is_date(tree["date"]):
+        series.description, series.date, series.time = tree["description"], tree["date"], tree["time"]
+    elif name := _NAME.search(tail):
+        series.description = name[1]
+    return series
+
+
+def add_images(found: list[tuple[Image, Series]], findings: Findings) -> None:
+    """Add the T1 heads among ``found``, marking the copies of each acquisition and the one to prefer."""
+    heads = []
+    for image, series in found:
+        if series.is_t1:
+            heads.append((image, series))
+        else:
+            findings.leave_out(image, "not a T1 head, by its name", series.description)
+    # Copies share their time of acquisition, which stands in for a series id that newer names lack.
+    by_time = {_moment(i.who, s): s.series_id for i, s in heads if s.series_id and _has_time(s)}
+    names = {(image.who, series.date, series.description) for image, series in heads}
+    for image, series in heads:
+        corrected = _UNCORRECTED.sub("", series.description)
+        if corrected != series.description and (image.who, series.date, corrected) in names:
+            findings.leave_out(image, "another copy of an acquisition", "Kept the one with distortion correction.")
+            continue
+        timed = by_time.get(_moment(image.who, series), f"{series.date} {series.time}") if _has_time(series) else ""
+        image.acquisition = series.series_id or timed or (series.image_id and f"I{series.image_id}")
+        image.date, image.rank = series.date, _rank(series.description)
+        image.columns |= {"image_id": series.image_id and f"I{series.image_id}", "description": series.description}
+        findings.images.append(image)
+
+
+def _rank(description: str) -> int:
+    """Clinica's choice: bias-corrected with N3 but not scaled to the phantom; then the most corrected there is."""
+    text = description.lower()
+    if "n3" in text:
+        return 1 if "scaled" in text else 0
+    return 2 if "b1" in text else 3 if "gradwarp" in text else 4
+
+
+def _moment(who: Who, series: Series) -> tuple[Who, str, str]:
+    return who, series.date, series.time
+
+
+def _has_time(series: Series) -> bool:
+    return series.time not in ("", "00_00_00")
+
+
+def _is_date(text: str) -> bool:
+    try:
+        return bool(date.fromisoformat(text))
+    except ValueError:
+        return False

@@ -1,0 +1,85 @@
+"""Tables of participants or sessions without images: those of BIDS, ClinicaDL's lists, and the user's own."""
+
+from alzoo.cohorts.download import Download
+from alzoo.cohorts.findings import Assessment, Findings, Who
+from alzoo.cohorts.layouts import oasis, oasis3
+from alzoo.cohorts.layouts.own_columns import OTHER_NAMES, canonical, records
+from alzoo.cohorts.naming import session_offset_days, study_id
+from alzoo.cohorts.sheet import Sheet
+from alzoo.cohorts.table import require_filled
+from alzoo.cohorts.vocabulary import diagnoses, enrolment_groups
+from alzoo.errors import AlzooError
+
+
+def read(download: Download, findings: Findings) -> None:
+    """Read the tables that the user named, and any other that has the columns participant_id and diagnosis."""
+
+    def is_named(address: str) -> bool:  # and not one of ADNI's hundreds of other tables
+        return download.tables[address] and not download.has_columns(address, "rid", "viscode")
+
+    named = download.take_tables(OTHER_NAMES["participant_id"], where=is_named)
+    for sheet in [*named, *download.take_tables("participantid", "diagnosis")]:
+        add(sheet, findings, dataset=None)
+
+
+def add(
+    sheet: Sheet, findings: Findings, *, dataset: str | None, participant: str | None = None, scope: str = ""
+) -> None:
+    """Add a table's rows: as visits if they have a session or a date, otherwise as facts about a person.
+
+    Args:
+        sheet: The table.
+        findings: Where the rows go.
+        dataset: The dataset, for ids of no known study; None to take it from the participant's images.
+        participant: Whose table it is, if it has no column to say so.
+        scope: See ``Who``.
+    """
+    table = canonical(sheet, findings)
+    if participant:
+        table["participant_id"] = participant
+    require_filled(table, "participant_id", sheet.address)
+    if "diagnosis_sc" in table:  # Clinica's names, like the others here
+        table["enrolment_group"] = enrolment_groups(table.pop("diagnosis_sc"))
+    if "diagnosis_bl" in table:
+        table["diagnosis_bl"] = diagnoses(table["diagnosis_bl"])
+    scanned = {image.who.id: image for image in findings.images} if dataset is None else {}
+    ratings = sheet.numbers("cdrglobal", "cdr") if "OAS" in "".join(table["participant_id"]) else [None] * len(table)
+    for line, row, cdr, entry_age in zip(sheet.lines, records(table), ratings, sheet.numbers("agebl"), strict=True):
+        study, name = study_id(row.pop("participant_id"))
+        who = Who(name, "" if study else scope)
+        image = scanned.get(name) or scanned.get(f"sub-{name}")
+        who, source_dataset = (image.who, image.dataset) if image else (who, study or dataset or "")
+        diagnosis = _diagnosis(row, study, cdr)
+        session, date = row.pop("session_id", ""), row.pop("date", "")
+        person = findings.people[who]
+        visit = Assessment(who=who, dataset=source_dataset, source=line, diagnosis=diagnosis, fallback=bool(study))
+        if session or date:
+            visit.session, visit.date, visit.offset_days, visit.columns = (
+                session,
+                date,
+                session_offset_days(session),
+                row,
+            )
+            visit.expects_image = bool(session) and not participant
+            findings.assessments.append(visit)
+            continue
+        if diagnosis and person.diagnosis not in ("", diagnosis):
+            raise AlzooError(
+                f"{line}: {name} is {diagnosis} here and {person.diagnosis} elsewhere. Add a session_id or a date "
+                "column that says which scans each is for."
+            )
+        person.describe(**row)
+        person.diagnosis = diagnosis or person.diagnosis
+        person.entry_age = person.entry_age if entry_age is None else entry_age
+        visit.diagnosis = ""  # it holds for every scan; this visit only lets a row without any scan be reported
+        if row.get("diagnosis_bl") and study == "OASIS-1":  # which has one assessment for each person
+            person.diagnosis = row["diagnosis_bl"]
+        findings.assessments.append(visit)
+
+
+def _diagnosis(row: dict[str, str], study: str, cdr: float | None) -> str:
+    """Clinica gives OASIS-3 no diagnosis, and OASIS-1 none at a rating of 0.5, so those come from the rating."""
+    diagnosis = row.pop("diagnosis", "")
+    if study == "OASIS-3":
+        return diagnosis or oasis3.diagnosis_of(row.get("dx1", ""), cdr)
+    return diagnosis or (oasis.stage_of_rating(cdr) if study.startswith("OASIS") else "")

@@ -1,0 +1,113 @@
+"""The user's own table with a row for each scan, and cohort tables written earlier."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from alzoo.cohorts.download import Download
+from alzoo.cohorts.findings import Findings, Image, Omission, Who
+from alzoo.cohorts.layouts.own_columns import OTHER_NAMES, canonical, records
+from alzoo.cohorts.naming import participant_in, session_offset_days, study_id
+from alzoo.cohorts.sheet import Sheet
+from alzoo.cohorts.table import require_filled
+from alzoo.errors import AlzooError, ScanRefused
+from alzoo.imaging.sources import walk
+
+
+@dataclass(frozen=True)
+class IdRule:
+    """How to tell whose scan a path is, where no table says."""
+
+    pattern: str | None
+    required: bool
+
+    def participant(self, path: str) -> str:
+        participant = participant_in(path, self.pattern)
+        if participant or not self.required:
+            return participant
+        cause = (
+            f"--participant_pattern {self.pattern!r} is not found in it" if self.pattern else "its name does not say"
+        )
+        raise AlzooError(
+            f"{path}: cannot tell whose scan this is, as {cause}. One person's scans must stay on one side of a split. "
+            "Give `alzoo cohort` a table with the columns image and participant_id, or a pattern for the id: "
+            r"--participant_pattern '([^/_]+)_[^/]*$' takes the file's name up to the first underscore, "
+            r"'([^/]+)/[^/]+$' the folder that holds it, and '([^/]+)$' says that every scan is of a different person."
+        )
+
+
+def read_named(download: Download, findings: Findings, ids: IdRule) -> None:
+    """Read the tables that the user named, and each ``cohort.tsv``, which speaks for its whole folder."""
+    folders = tuple(a.removesuffix("cohort.tsv") for a, named in download.tables.items() if _speaks(a) and not named)
+    seen: set[Who] = set()
+    shared: set[Who] = set()
+    for sheet in download.take_tables(OTHER_NAMES["image"], where=lambda a: download.tables[a] or _speaks(a)):
+        people = _add(sheet, download, findings, ids, only_found=False)
+        shared |= {who for who in people & seen if not study_id(who.id)[0]}
+        seen |= people
+    if shared:
+        findings.note(
+            f"Ids that several tables share, taken to mean the same people: {len(shared)}. If they do not, give each "
+            "table a dataset column."
+        )
+    for address in [address for address in download.scans if address.startswith(folders)]:
+        findings.left_out.append(Omission(download.scans.pop(address).address, "", "not in its folder's cohort.tsv"))
+    for address in [a for a, named in download.tables.items() if a.startswith(folders) and not named]:
+        del download.tables[address]
+
+
+def read_found(download: Download, findings: Findings, ids: IdRule) -> None:
+    """Read tables found inside the sources, for the scans that no layout has explained."""
+    if download.scans:
+        for sheet in download.take_tables(
+            OTHER_NAMES["image"], f"{OTHER_NAMES['participant_id']} {OTHER_NAMES['diagnosis']}"
+        ):
+            _add(sheet, download, findings, ids, only_found=True)
+
+
+def _speaks(address: str) -> bool:
+    return address.endswith("/cohort.tsv")
+
+
+def _add(sheet: Sheet, download: Download, findings: Findings, ids: IdRule, *, only_found: bool) -> set[Who]:
+    table = canonical(sheet, findings)
+    if "image" not in table:
+        require_filled(table, "image", sheet.address)
+    if only_found and not table["image"].isin(list(download.scans)).any():
+        return set()
+    if "participant_id" not in table:
+        written = sheet.text(*OTHER_NAMES["image"].split())
+        table["participant_id"] = [path and ids.participant(path.replace("\\", "/")) for path in written]
+    if ids.required:
+        require_filled(table, "participant_id", sheet.address)
+    findings.has_images |= bool(table["image"].ne("").any())
+    people: dict[str, Who] = {}
+    for line, row in zip(sheet.lines, records(table), strict=True):
+        study, name = study_id(row.pop("participant_id"))
+        dataset = row.pop("dataset", "") or study
+        # Within one table an id is one person, whatever the dataset column says.
+        who = people.setdefault(name, Who(name, "" if study else dataset))
+        address, diagnosis, session = row.pop("image"), row.pop("diagnosis", ""), row.pop("session_id", "")
+        image = Image(who=who, dataset=dataset, source=address, session=session, date=row.pop("date", ""), columns=row)
+        image.offset_days = session_offset_days(session)
+        image.always_kept = True
+        visit = image.diagnose(diagnosis)
+        if "diagnosis" not in table:  # so a study's table may give it, whereas an empty cell stays empty
+            image.assessment = None
+        if download.scans.pop(address, None) or (address and _exists(address)):
+            findings.images.append(image)
+            continue
+        visit.source, visit.history_only = line, True
+        findings.assessments.append(visit)
+        remarks = [address and f"{address} was not found.", diagnosis and "Its diagnosis still counts in the history."]
+        findings.leave_out(visit, "a row without a scan", " ".join(remarks).strip())
+    return set(people.values())
+
+
+def _exists(address: str) -> bool:
+    for path in (address, address.rpartition("#")[0]):
+        try:
+            if path and (Path(path).exists() or next(walk(path), None)):
+                return True
+        except (ScanRefused, OSError):
+            continue
+    return False

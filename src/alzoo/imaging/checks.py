@@ -1,13 +1,96 @@
-"""Refuse what a model trained on T1 heads must not score."""
+"""Refuse what a model trained on T1 heads must not score. docs/alignment.md gives each limit's margins."""
+
+import numpy as np
 
 from alzoo.errors import ScanRefused
-from alzoo.imaging.alignment import Alignment, align
+from alzoo.imaging.alignment import FINE_MM, Alignment, align
+from alzoo.imaging.appearance import looks_cut, other_kind
+from alzoo.imaging.lowpass import coarsen
+from alzoo.imaging.measures import measure
 from alzoo.imaging.scan import Scan
+
+MAX_SPACING_MM = 2.5
+MAX_FIELD_OF_VIEW_MM = 1000
+MIN_CORRELATION = 0.3
+BRAIN_SIZES = (0.6, 1.25)
+MAX_MISSING = 0.04
+MIN_WHITE_OVER_GREY = 0.01
+MIN_SCALP = 0.12
+
+_USE_T1 = "Use the 3D T1 series (MPRAGE, SPGR or the like)."
+_USE_WHOLE = "Use a scan that covers the whole brain."
+_FIX_HEADER = "Check the voxel size in the header, or export the scan again."
 
 
 def check_head(scan: Scan, *, skull: bool = True) -> Alignment:
-    """Align a scan, or raise ``ScanRefused`` with the reason."""
-    alignment = align(scan)
-    if alignment.correlation < 0.3:
-        raise ScanRefused(scan.name, "it does not look like a T1-weighted head. Use the 3D T1 series.")
+    """Align a scan, and make sure that it is a T1 of a whole brain, fine enough to score.
+
+    Args:
+        scan: The image.
+        skull: Whether the model expects a whole head, or else a skull-stripped brain.
+
+    Raises:
+        ScanRefused: With what was seen and what to do about it.
+    """
+    field_of_view_mm = (scan.spacing_mm * scan.voxels.shape).max()
+    if field_of_view_mm > MAX_FIELD_OF_VIEW_MM:
+        reason = f"the field of view is {field_of_view_mm:.0f} mm long, far too large for a head. {_FIX_HEADER}"
+        raise ScanRefused(scan.name, reason)
+
+    coarse = coarsen(scan, FINE_MM)
+    alignment = align(coarse)
+    if alignment.correlation < MIN_CORRELATION:
+        fault: str | None = _why_unmatched(coarse)
+    else:
+        fault = _fault_of_brain(scan, coarse, alignment.affine, skull=skull)
+    if faults := [text for text in (fault, _too_coarse(scan)) if text]:
+        raise ScanRefused(scan.name, " Also, ".join(faults))
     return alignment
+
+
+def _too_coarse(scan: Scan) -> str | None:
+    # Rounded, since a header holds 2.5 mm only roughly once it is oblique.
+    if scan.spacing_mm.max().round(2) <= MAX_SPACING_MM:
+        return None
+    edges = " x ".join(f"{edge:.3g}" for edge in scan.spacing_mm)
+    return (
+        f"the scan is too coarse: its voxels are {edges} mm, and no edge may be over {MAX_SPACING_MM} mm. "
+        "Use a series with thin slices."
+    )
+
+
+def _why_unmatched(coarse: Scan) -> str:
+    if seen := other_kind(coarse):
+        return f"this is not a T1-weighted head: {seen}. {_USE_T1}"
+    if looks_cut(coarse):
+        return f"the head is cut off, or this is not a T1-weighted head: no whole brain was found. {_USE_WHOLE}"
+    return (
+        "no T1-weighted brain was found: this is another sequence or body part, the head is cut off, "
+        f"or the header's orientation or voxel size is wrong. {_USE_T1}"
+    )
+
+
+def _fault_of_brain(scan: Scan, coarse: Scan, affine: np.ndarray, *, skull: bool) -> str | None:
+    """The first fault of a scan in which a brain was found. A fault can mislead the tests that follow it."""
+    found = measure(scan, coarse, affine)
+    if found.missing > MAX_MISSING:
+        return (
+            f"the head is cut off: about {found.missing:.0%} of the brain is missing, "
+            f"most of it at the {found.missing_side}. {_USE_WHOLE}"
+        )
+    for size in np.linalg.svd(affine[:3, :3], compute_uv=False):
+        if not BRAIN_SIZES[0] <= size <= BRAIN_SIZES[1]:
+            return f"the brain is {size:.0%} of the template's size along one axis, unlike any adult's. {_FIX_HEADER}"
+    if found.white_over_grey < MIN_WHITE_OVER_GREY:
+        return f"this is not a T1-weighted head: white matter is no brighter than grey matter, as in FLAIR. {_USE_T1}"
+    if skull and found.scalp < MIN_SCALP:
+        return (
+            "the scan is skull-stripped, and this model works on whole heads. Use the scan from before stripping, "
+            "or train a model for stripped scans with --skull False."
+        )
+    if not skull and found.scalp >= MIN_SCALP:
+        return (
+            "the scan shows skull and scalp, and this model works on skull-stripped brains (--skull False). "
+            "Strip the scan as the training scans were, or use a model for whole heads."
+        )
+    return None

@@ -13,9 +13,15 @@ _WINDOW_VOXELS = 5
 _NOISE_FLOOR = 0.01
 
 
+def intensity_range(coarse: Scan) -> tuple[float, float]:
+    """The levels of the background and of the brightest tissue, whatever the units and a few stray voxels."""
+    low, high = np.percentile(coarse.voxels, (2, 99.5))
+    return float(low), float(high)
+
+
 def level_intensities(scan: Scan) -> Scan:
-    """Put the background at 0 and the brightest tissue at 1, whatever the units and a few stray voxels."""
-    low, high = np.percentile(scan.voxels, (2, 99.5))
+    """Put the background at 0 and the brightest tissue at 1."""
+    low, high = intensity_range(scan)
     voxels = (np.clip(scan.voxels, low, high) - low) / ((high - low) or 1)
     return Scan(voxels.astype(np.float32), scan.affine, scan.name)
 

@@ -89,3 +89,9 @@ def test_rows_that_cannot_be_evaluated_are_counted(read):
     assert metrics["left_out"] == {"reverter": 1, "other_dementia": 1, "no true class": 1, "no score": 2}
     with pytest.raises(AlzooError, match="nothing to evaluate"):
         evaluate_predictions(table.tail(5))
+
+
+def test_a_stated_prediction_that_the_probabilities_contradict_is_reported(read):
+    metrics = evaluate_predictions(read("participant_id,target,prediction,p_DAT|a,NC,DAT,0.4|b,DAT,DAT,0.9"))
+    assert metrics["accuracy"]["value"] == 1
+    assert "disagrees with its probabilities" in metrics["warnings"][0]

@@ -99,6 +99,7 @@ def test_bands_and_named_columns():
         ("(not given)", 4),
     ]
     assert sizes("by_years_to_conversion") == [("under 1", 4), ("1 to under 2", 4), ("5 or more", 4)]
+    assert "Ages such as '-4'" in metrics["warnings"][-1]
     assert sizes("by_site") == [("2", 8), ("10", 8)]
     assert sizes("by_MMSE") == [("under 19", 4), ("19 to under 23", 4), ("23 to under 26", 3), ("26 or more", 5)]
     with pytest.raises(AlzooError, match="Did you mean site"):

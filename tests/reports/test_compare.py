@@ -53,6 +53,7 @@ def test_the_order_of_classes_and_the_place_of_the_images_do_not_matter():
     assert result["matched_on"] == ["participant_id", "session_id"]
     assert result["difference"]["auc"] == {"value": 0, "low": 0, "high": 0}
     assert "do not show" in verdict(result)
+    assert compared(a, b.drop(columns="session_id"))["matched_on"] == ["participant_id", "file name"]
 
 
 def test_tables_that_cannot_be_paired_are_refused(table):

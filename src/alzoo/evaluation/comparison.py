@@ -1,6 +1,7 @@
 """A paired comparison of two models on the scans that both scored."""
 
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from alzoo.evaluation.wording import baseline_name, key_figures, sample_size
 from alzoo.record import TrainingRecord
 
 # What tells a participant's scans apart, the surest first.
-SCAN_KEYS = (("image",), ("session_id",), ("date",), ())
+SCAN_KEYS = (("image",), ("session_id",), ("date",), ("file name",), ())
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,7 @@ def _identify(a: Scored, b: Scored) -> tuple[tuple[str, ...], np.ndarray]:
         if (positions >= 0).any():
             return key, positions
         # Paths differ between copies of one cohort, but different visits are different scans.
-        if key != ("image",):
+        if key in (("session_id",), ("date",)):
             break
     raise AlzooError(
         "A and B have no scan in common that can be identified. Both need the same participant_id and, for people"
@@ -143,8 +144,14 @@ def _identify(a: Scored, b: Scored) -> tuple[tuple[str, ...], np.ndarray]:
 
 def _match(a: Scored, b: Scored, key: tuple[str, ...]) -> np.ndarray | None:
     """For each row of A, its position in B or -1. None if the key is not filled in or names a scan twice."""
-    columns = [[rows.column(name) for name in ("participant_id", *key)] for rows in (a, b)]
+    columns = [[_key_column(rows, name) for name in ("participant_id", *key)] for rows in (a, b)]
     first, second = (pd.MultiIndex.from_arrays(arrays) for arrays in columns)
     if any((arrays[-1] == "").any() for arrays in columns) or first.has_duplicates or second.has_duplicates:
         return None
     return second.get_indexer(first)
+
+
+def _key_column(rows: Scored, name: str) -> np.ndarray:
+    if name == "file name":
+        return np.array([PurePath(image).name for image in rows.column("image")], dtype=object)
+    return rows.column(name)

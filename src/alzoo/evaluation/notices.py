@@ -3,7 +3,7 @@
 import numpy as np
 
 from alzoo.evaluation.metrics import decide
-from alzoo.evaluation.scored import Scored
+from alzoo.evaluation.scored import Scored, number_column
 from alzoo.record import TrainingRecord
 
 
@@ -29,6 +29,11 @@ def warnings(scored: Scored, leakage: dict[str, int] | None = None) -> list[str]
     images = [image for image in scored.column("image") if image]
     if repeats := len(images) - len(set(images)):
         found.append(f"{repeats:,} rows repeat the image of another row. Each row is counted as a scan.")
+    ages = scored.column("age")
+    if len(unread := ages[(ages != "") & np.isnan(number_column(scored.rows, "age"))]):
+        found.append(
+            f"Ages such as {unread[0]!r} are not a number of years, and count as not given ({len(unread):,} in all)."
+        )
     stated = scored.column("prediction")
     named = np.isin(stated, scored.classes)
     if differing := (stated != np.array(scored.classes, dtype=object)[decide(scored.probabilities)])[named].sum():

@@ -27,11 +27,12 @@ def write_comparison_report(comparison: dict[str, Any], pair: Pair, out: Path, *
         f" Left out: {comparison['n_only_a']:,} scored only by A and {comparison['n_only_b']:,} only by B.",
         DIFFERENCE: f"{key_figures(comparison['difference'], signed=True)}. {verdict(comparison)}",
     }
+    baseline = baseline_name(comparison)
     columns = {
         "A": comparison["a"],
         "B": comparison["b"],
         DIFFERENCE: comparison["difference"],
-        baseline_name(comparison): comparison["baseline"],
+        baseline: comparison["baseline"],
     }
     caption = "Results on the shared scans, with 95% intervals. For the Brier score and log loss, lower is better."
     outcomes = comparison["outcomes"]
@@ -48,9 +49,9 @@ def write_comparison_report(comparison: dict[str, Any], pair: Pair, out: Path, *
         Table("outcomes", "Scans by which model classifies them rightly.", agreement),
     ]
     groups = [
-        _groups_table("by_dataset", "Dataset", comparison["by_dataset"]),
-        _groups_table("by_subgroup", "Subgroup", comparison["by_subgroup"]),
-        _groups_table("contrasts", "Contrast", contrast_rows(comparison)),
+        _groups_table("by_dataset", "Dataset", comparison["by_dataset"], baseline),
+        _groups_table("by_subgroup", "Subgroup", comparison["by_subgroup"], baseline),
+        _groups_table("contrasts", "Contrast", contrast_rows(comparison), baseline),
     ]
     content = [
         Section("Summary", [Facts(facts)]),
@@ -73,7 +74,7 @@ def _roc(pair: Pair) -> Plot | None:
     return Plot("roc", "ROC curves on the shared scans.", roc_figure(first | second))
 
 
-def _groups_table(name: str, heading: str, results: Mapping[str, Any]) -> Table | None:
+def _groups_table(name: str, heading: str, results: Mapping[str, Any], baseline: str) -> Table | None:
     if not results:
         return None
     metric = "auc" if all(result["a"]["auc"] for result in results.values()) else "accuracy"
@@ -82,6 +83,7 @@ def _groups_table(name: str, heading: str, results: Mapping[str, Any]) -> Table 
         | size_cells(result)
         | {"A": cell(metric, result["a"]), "B": cell(metric, result["b"])}
         | {DIFFERENCE: cell(metric, result["difference"], signed=True)}
+        | ({baseline: cell(metric, result["baseline"])} if result["baseline"] else {})
         for label, result in results.items()
     ]
     data = [{"group": label} | flat(result) for label, result in results.items()]

@@ -71,9 +71,10 @@ def draw_roc(axes: Axes, curves: Mapping[str, tuple[np.ndarray, np.ndarray]]) ->
     for name, (positive, scores) in curves.items():
         auc = point_metrics(positive.astype(int), np.column_stack([1 - scores, scores]))["auc"]
         if auc is not None:
+            # The leading space keeps a name that starts with an underscore in the legend.
             axes.plot(*roc_points(positive, scores), linewidth=1.4, label=f" {short(name, 20)}, AUC {auc:.3f}")
     if len(axes.lines) > 1:
-        axes.legend(loc="lower right", handlelength=1.2, handletextpad=0.3, borderaxespad=0.1)
+        axes.legend(loc="lower right", handlelength=1.2, borderaxespad=0.2, frameon=True, edgecolor="none")
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel="1 \N{MINUS SIGN} specificity", ylabel="Sensitivity")
 
 

@@ -18,7 +18,7 @@ SETTINGS: dict[Any, Any] = {
     "axes.titlesize": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "figure.constrained_layout.use": True,
     "figure.constrained_layout.wspace": 0.06,
     "legend.frameon": False,

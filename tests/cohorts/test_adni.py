@@ -48,7 +48,8 @@ def test_diagnoses_are_merged_over_the_three_columns_and_missing_stays_missing(r
     rows = [f"{ptid},2011-01-20,{codes}" for ptid, codes in zip(people, cells, strict=True)]
     write(root / "DXSUM_PDXCONV_ADNIALL.csv", "PTID,EXAMDATE,DXCURREN,DXCHANGE,DIAGNOSIS", *rows)
     assert run(root, keep_unlabelled=True).column("diagnosis") == ["NC", "MCI", "DAT", "", "", "NC", "DAT", "MCI", ""]
-    assert run(root).reasons == [(people[n], "no diagnosis for the participant") for n in (3, 4, 8)]
+    unknown = (people[8], "a diagnosis that is not understood")
+    assert run(root).reasons == sorted([unknown, *((people[n], "no diagnosis for the participant") for n in (3, 4, 8))])
 
 
 def test_a_visit_without_a_scan_counts_even_if_only_its_code_dates_it(root, run):
@@ -198,3 +199,10 @@ def test_the_users_own_list_of_images_takes_its_diagnoses_from_dxsum(root, run):
     touch(root, "a.nii")
     own = write(root / "mine.csv", "path,PTID,scan date", f"a.nii,{ANN},2011-01-25")
     assert run(own, dxsum(root, f"{ANN},bl,2011-01-20,3")).rows("participant_id", "subgroup") == [(ANN, "sDAT")]
+
+
+def test_an_id_with_a_thousands_separator_is_refused_rather_than_lost(root, run):
+    touch(root, adni_file("901_S_1200", "2011-01-20", 1))
+    write(root / "DXSUM.csv", "RID;EXAMDATE;DIAGNOSIS", "1.200;2011-01-20;1")
+    with pytest.raises(AlzooError, match=r"line 2: RID is '1\.200'"):
+        run(root)

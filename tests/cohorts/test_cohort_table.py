@@ -74,7 +74,7 @@ def test_a_table_for_scoring_needs_no_ids_or_labels(root):
         (["image,participant_id", "a,1", "", "b,"], "line 4: participant_id is empty"),
         (["image,participant_id", ",1"], "line 2: image is empty"),
         (["image,participant_id,Age,age", "a,1,2,3"], "'Age' and 'age' mean the same"),
-        (["image,participant_id", "a,P1", "b,p1"], "line 3.*differ only in letter case"),
+        (["image,participant_id", "a,P1", "b,p1"], "line 3.*differ only in case"),
     ],
 )
 def test_refusals(root, lines, message):

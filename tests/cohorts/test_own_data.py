@@ -146,3 +146,21 @@ def test_table_1_counts_sex_by_participant_and_age_by_scan():
         ["X", "sNC", 2, 3, "1/1", "72.0 ± 2.0"],
         ["X", "sDAT", 1, 1, "1/0", "80.0"],
     ]
+
+
+def test_a_project_folder_called_alzheimers_is_not_a_class(root, run):
+    touch(root / "Alzheimers", adni_file("901_S_0001", "2011-01-20", 1), adni_file("901_S_0002", "2011-01-20", 2))
+    other = touch(root.parent / "other", "IXI901.nii")
+    for sources in ([root], [root / "Alzheimers"], [root / "Alzheimers", other]):
+        assert "diagnosis" not in run(*sources).table
+    touch(other, "Dementia/CN/IXI902.nii", "Dementia/pMCI/IXI903.nii")
+    assert run(other).rows("diagnosis", "subgroup") == [("", ""), ("NC", "sNC"), ("MCI", "pMCI")]
+
+
+def test_a_table_overrules_folder_names_and_an_unknown_table_is_mentioned(root, run):
+    touch(root, "batch1/IXI901.nii", "batch2/IXI902.nii")
+    write(root / "labels.csv", "participant_id,diagnosis", "IXI901,CN", "IXI902,AD")
+    write(root / "scanners.csv", "make,field", "x,3")
+    result = run(root)
+    assert result.column("diagnosis") == ["NC", "DAT"]
+    assert "not used, as their columns are not known: scanners.csv." in result.summary

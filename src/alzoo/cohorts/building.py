@@ -48,9 +48,10 @@ def build_cohort(
     for study in (bids, oasis3, oasis, miriad, aibl, adni):
         study.read(download, findings)
     plain.read_found(download, findings, ids)
-    folders.read(download, findings, ids)
+    classes = folders.read(download, findings, ids)
     labels.read(download, findings)
-    _refuse_unused_tables(download)
+    folders.label(classes, findings)
+    _report_unused_tables(download, findings)
 
     table = join(findings, window_days=window_days, keep_unlabelled=keep_unlabelled)
     left_out = pd.DataFrame(findings.left_out, columns=list(Omission._fields), dtype=str)
@@ -60,13 +61,16 @@ def build_cohort(
     return Cohort(table, left_out, findings.notes)
 
 
-def _refuse_unused_tables(download: Download) -> None:
+def _report_unused_tables(download: Download, findings: Findings) -> None:
     for address in (address for address, named in download.tables.items() if named):
         columns = parse_table(read_bytes(address), address).columns
         raise AlzooError(
             f"{address}: not a table that alzoo reads (its columns: {', '.join(columns[:12])}). Expected a study's "
             "list of images, diagnoses or demographics, or your own table with the columns image and participant_id."
         )
+    if names := [address.rpartition("/")[2] for address in download.tables]:
+        more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+        findings.note(f"Tables that were not used, as their columns are not known: {', '.join(names[:3])}{more}.")
 
 
 def _why_empty(left_out: list[Omission]) -> str:

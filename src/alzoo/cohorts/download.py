@@ -67,9 +67,9 @@ class Download:
             del self.tables[address]
 
     def take_scans(self, pattern: re.Pattern[str]) -> Iterator[tuple[Candidate, re.Match[str]]]:
-        """Take each scan in whose ``file`` the pattern is found."""
+        """Take each scan whose ``file`` matches the pattern from its start."""
         for scan in list(self.scans.values()):
-            if match := pattern.search(scan.file):
+            if match := pattern.match(scan.file):
                 yield self.scans.pop(scan.address), match
 
     def take_tables(self, *columns: str, where: Callable[[str], object] = bool) -> Iterator[Sheet]:
@@ -88,8 +88,9 @@ class Download:
         """Whether a table's first lines hold these names, which is known without reading the whole table."""
         return not columns or _covers(self._header_keys(address), columns)
 
-    def mentions(self, address: str, word: str) -> bool:
-        return any(word in key for key in self._header_keys(address))
+    def mentions(self, address: str, pattern: str) -> bool:
+        """Whether the ``column_key`` of any cell in a table's first lines matches."""
+        return any(re.search(pattern, key) for key in self._header_keys(address))
 
     def _list(self, root: str) -> None:
         def report(refusal: ScanRefused) -> None:

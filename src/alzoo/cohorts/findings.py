@@ -114,6 +114,11 @@ class Findings:
     left_out: list[Omission] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    def diagnosed_datasets(self) -> set[str]:
+        """The datasets in which a table or a name gives anyone a diagnosis."""
+        datasets = {visit.dataset for visit in self.assessments if visit.diagnosis}
+        return datasets | {image.dataset for image in self.images if self.people[image.who].diagnosis}
+
     def leave_out(self, event: Event, reason: str, detail: str = "") -> None:
         self.left_out.append(Omission(event.source, event.who.id, reason, detail))
 

@@ -22,8 +22,7 @@ def join(findings: Findings, *, window_days: float, keep_unlabelled: bool) -> pd
     """
     visits_of = _by_participant(findings.assessments)
     images_of = _by_participant(_best_copies(findings) or _imageless_rows(findings))
-    diagnosed = {visit.dataset for visit in findings.assessments if visit.diagnosis}
-    diagnosed |= {image.dataset for image in findings.images if findings.people[image.who].diagnosis}
+    diagnosed = findings.diagnosed_datasets()
     ids = _distinct_ids(images_of, findings)
     rows, unordered = [], 0
     for who, images in images_of.items():
@@ -84,7 +83,7 @@ def _imageless_rows(findings: Findings) -> list[Image]:
     """The visits, if the sources are tables alone. Images that were all left out are an error instead."""
     if findings.has_images:
         return []
-    rows = []
+    rows: list[Image] = []
     for visits in _by_participant(findings.assessments).values():
         best = [visit for visit in visits if not visit.fallback] or visits
         rows += map(_imageless, [visit for visit in best if visit.session or visit.diagnosis] or best[:1])

@@ -7,7 +7,7 @@ from alzoo.cohorts.naming import session_key
 from alzoo.cohorts.subgroups import DAYS_PER_YEAR, OTHER_DEMENTIA, STAGES, History, Visit
 from alzoo.cohorts.timeline import calendar_day, choose_clock
 
-_WHERE_DATES_ARE = "A scan's date comes from its folder, or from a table that lists the images or sessions."
+_WHERE_DATES_ARE = "Add the table that dates the scans or visits, such as ADNI's collection CSV or aibl_mrimeta."
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from alzoo.cohorts import vocabulary
+from alzoo.errors import AlzooError
 from alzoo.tables import DateOrder, column_key, to_dates, to_numbers
 from alzoo.tables.dates import AmbiguousDates
 
@@ -31,6 +32,14 @@ class Sheet:
     def codes(self, *keys: str) -> list[str]:
         """Whole numbers without the ``.0`` that a program may have added; other text as it is."""
         return self._column(keys).str.replace(r"^(\d+)[.,]0+$", r"\1", regex=True).tolist()
+
+    def digits(self, *keys: str) -> list[str]:
+        """Ids and counts of days, without the archive's ``I`` or ``S``. ``1,200`` could be misread, so is refused."""
+        column = self._column(keys)
+        digits = column.str.extract(r"^[IiSs]?([0-9]*)(?:[.,]00?)?$", expand=False)
+        for line, cell in column[digits.isna()].items():
+            raise AlzooError(f"{self.address}, line {line}: {column.name} is {cell!r}. Write it as plain digits.")
+        return digits.tolist()
 
     def numbers(self, *keys: str) -> list[float | None]:
         return [None if pd.isna(value) else value for value in to_numbers(self._column(keys), self.address).tolist()]

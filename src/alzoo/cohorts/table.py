@@ -1,6 +1,7 @@
 """The cohort table: one row for each scan. Tables written by any version must open in every later one."""
 
 import os
+import unicodedata
 from pathlib import Path
 
 import pandas as pd
@@ -102,9 +103,9 @@ def _refuse_lookalikes(ids: pd.Series, path: PathLike) -> None:
     """One person typed in two ways would land on both sides of a split."""
     first: dict[str, str] = {}
     for line, name in ids.drop_duplicates().items():
-        if (other := first.setdefault(name.casefold(), name)) != name:
+        if (other := first.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)) != name:
             raise AlzooError(
-                f"{path}, line {line}: the participants {name!r} and {other!r} differ only in letter case. "
+                f"{path}, line {line}: the participants {name!r} and {other!r} differ only in case or encoding. "
                 "Spell them alike if they are one person, or rename one."
             )
 

@@ -27,8 +27,11 @@ class _Listed(NamedTuple):
 
 
 def read(download: Download, findings: Findings) -> None:
+    def is_ours(address: str) -> bool:  # a user's own table may have the same columns
+        return download.mentions(address, r"^\d{3}[sp]\d{4,5}$|^imagedataid$")
+
     listed: dict[str, _Listed] = {}
-    for sheet in download.take_tables(" ".join(_IMAGE_ID), " ".join(_SUBJECT), " ".join(_DATE)):
+    for sheet in download.take_tables(" ".join(_IMAGE_ID), " ".join(_SUBJECT), " ".join(_DATE), where=is_ours):
         _read_image_list(sheet, listed, findings)
     found, present = [], set()
     for scan, match in download.take_scans(_PTID):
@@ -54,11 +57,11 @@ def _read_image_list(sheet: Sheet, listed: dict[str, _Listed], findings: Finding
     groups = vocabulary.enrolment_groups(pd.Series(sheet.text("group", "researchgroup"), dtype=str)).tolist()
     rows = zip(
         sheet.lines,
-        sheet.codes(*_IMAGE_ID),
+        sheet.digits(*_IMAGE_ID),
         sheet.text(*_SUBJECT),
         sheet.dates(*_DATE, usual="mdy"),
         sheet.text(*_DESCRIPTION),
-        sheet.codes("seriesid"),
+        sheet.digits("seriesid"),
         sheet.text("seriestype"),
         sheet.text("imagevisit", "visit"),
         sheet.figures("age"),
@@ -69,10 +72,8 @@ def _read_image_list(sheet: Sheet, listed: dict[str, _Listed], findings: Finding
     for line, image_id, ptid, date, description, series_id, kind, visit, age, sex, group in rows:
         if not _PTID.match(ptid):  # a phantom, or another study of the same archive
             continue
-        ptid, image_id = ptid.upper(), image_id.upper().removeprefix("I")
-        series = ida.Series(
-            image_id, series_id.removeprefix("S"), description, date, listed_as_t1=kind.lower() == "t1w"
-        )
+        ptid = ptid.upper()
+        series = ida.Series(image_id, series_id, description, date, listed_as_t1=kind.lower() == "t1w")
         # A bare number is the archive's own counter, and an age of 0 its way to say unknown.
         cells = {"session_id": "" if visit.isdecimal() else visit, "age": "" if age == "0" else age}
         if image_id:

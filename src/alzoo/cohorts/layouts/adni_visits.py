@@ -6,13 +6,14 @@ import pandas as pd
 
 from alzoo.cohorts import vocabulary
 from alzoo.cohorts.download import Download
-from alzoo.cohorts.findings import Assessment, Findings, Who
+from alzoo.cohorts.findings import Assessment, Findings, Omission, Who
 from alzoo.cohorts.naming import session_offset_days
 from alzoo.cohorts.sheet import Sheet
 from alzoo.cohorts.subgroups import DAYS_PER_YEAR, OTHER_DEMENTIA, STAGES
 from alzoo.cohorts.timeline import calendar_day
 
 STAGE_CODES = {"1": "NC", "2": "MCI", "3": "DAT"}
+_DIAGNOSIS_KEYS = ("dx", "diagnosis", "dxchange", "dxcurren")
 _CHANGE_CODES = STAGE_CODES | {"4": "MCI", "5": "DAT", "6": "DAT", "7": "NC", "8": "MCI", "9": "NC"}
 
 
@@ -40,8 +41,8 @@ def add_demographics(sheet: Sheet, people: list[Who], findings: Findings) -> Non
 
 def _participants(sheet: Sheet, by_rid: dict[int, str]) -> list[Who]:
     return [
-        Who(ptid.upper() or (by_rid.get(int(rid), f"RID {rid}") if rid.isdecimal() else ""))
-        for ptid, rid in zip(sheet.text("ptid"), sheet.codes("rid"), strict=True)
+        Who(ptid.upper() or (by_rid.get(int(rid), f"RID {rid}") if rid else ""))
+        for ptid, rid in zip(sheet.text("ptid"), sheet.digits("rid"), strict=True)
     ]
 
 
@@ -69,8 +70,10 @@ def _dxsum_diagnoses(sheet: Sheet) -> list[str]:
 
 def _add_visits(sheet: Sheet, people: list[Who], diagnoses: list[str], findings: Findings, *, fallback: bool) -> None:
     rows = zip(sheet.lines, people, diagnoses, sheet.dates("examdate"), sheet.text("viscode2", "viscode"), strict=True)
-    for line, who, diagnosis, date, code in rows:
-        if who.id and diagnosis:
+    for (line, who, diagnosis, date, code), written in zip(rows, sheet.text(*_DIAGNOSIS_KEYS), strict=True):
+        if written and not diagnosis:
+            findings.left_out.append(Omission(line, who.id, "a diagnosis that is not understood", written))
+        elif who.id and diagnosis:
             # The code is not the visit's `session`: phases reuse codes, so scans are joined by date.
             visit = Assessment(who=who, dataset="ADNI", source=line, date=date, diagnosis=diagnosis, fallback=fallback)
             visit.offset_days = -1.0 if code.lower() == "sc" and not date else session_offset_days(code)

@@ -3,19 +3,19 @@
 import re
 
 from alzoo.cohorts.download import Download
-from alzoo.cohorts.findings import Assessment, Findings, Image, Who
+from alzoo.cohorts.findings import Assessment, Findings, Image, Omission, Who
 from alzoo.cohorts.layouts import ida
 from alzoo.cohorts.layouts.adni_visits import STAGE_CODES, add_demographics
 from alzoo.cohorts.naming import session_offset_days, study_id
 from alzoo.cohorts.sheet import Sheet
 
-_TREE = rf"/(?P<rid>\d+){ida.TREE}"
+_TREE = rf".*/(?P<rid>\d+){ida.TREE}"
 
 
 def read(download: Download, findings: Findings) -> None:
     has_tables = any(map(_is_aibl, download.tables))
     # Other studies in the same archive also number their participants, so something must say AIBL.
-    pattern = re.compile(_TREE if has_tables else rf"(?i:^(?=.*aibl)).*{_TREE}")
+    pattern = re.compile(_TREE if has_tables else rf"(?i:(?=.*aibl)){_TREE}")
     found = [
         (Image(who=_who(match["rid"]), dataset="AIBL", source=scan.address), ida.series_of(scan))
         for scan, match in download.take_scans(pattern)
@@ -41,6 +41,8 @@ def _read_visits(download: Download, findings: Findings) -> None:
         rows = zip(sheet.lines, _visit_keys(sheet), sheet.codes("dxcurren"), sheet.codes("siteid"), strict=True)
         for line, (who, visit), code, site in rows:
             findings.people[who].describe(site=site and f"AIBL_{site}")
+            if code and code not in STAGE_CODES:
+                findings.left_out.append(Omission(line, who.id, "a diagnosis that is not understood", code))
             findings.assessments.append(
                 Assessment(
                     who=who,
@@ -67,4 +69,4 @@ def _who(rid: str) -> Who:
 
 
 def _visit_keys(sheet: Sheet) -> list[tuple[Who, str]]:
-    return [(_who(rid), code.lower()) for rid, code in zip(sheet.codes("rid"), sheet.text("viscode"), strict=True)]
+    return [(_who(rid), code.lower()) for rid, code in zip(sheet.digits("rid"), sheet.text("viscode"), strict=True)]

@@ -12,7 +12,7 @@ from alzoo.errors import AlzooError
 _SCAN = re.compile(
     r"(?P<root>.*?)/(?P<id>sub-[^/_]+)/(?:(?P<session>ses-[^/]+)/)?(?P<rest>[^/]+/(?:.*/)?(?P=id)_[^/]*)$"
 )
-_TABLE = re.compile(r"(?P<root>.*)/(?:participants|(?P<id>sub-[^/]+)/(?P=id)_sessions)\.tsv")
+_TABLE = re.compile(r"(?P<root>.*)/(?:participants|(?P<id>sub-[^/]+)/(?P=id)_sessions)\.(?i:tsv|csv|xlsx)")
 _RAW = re.compile(r"anat/[^/]*_T1w\.nii(\.gz)?")
 _CAPS = re.compile(r"t1_linear/[^/]*_space-MNI[^/]*_T1w\.nii(\.gz)?")
 # What differs between two reconstructions of one acquisition.

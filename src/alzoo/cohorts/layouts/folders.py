@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 
 import pandas as pd
 
@@ -10,68 +11,86 @@ from alzoo.cohorts.download import Candidate, Download
 from alzoo.cohorts.findings import Findings, Image, Omission, Who
 from alzoo.cohorts.layouts.plain import IdRule
 from alzoo.cohorts.naming import study_id
-from alzoo.cohorts.subgroups import STAGES, SUBGROUP_TARGETS
+from alzoo.cohorts.subgroups import SUBGROUP_TARGETS
 
 _SPLIT = re.compile(r"train(ing)?|val(id(ation)?)?|test(ing)?", re.IGNORECASE)
 _STAGE_OF_SUBGROUP = {name: name[1:] for name in SUBGROUP_TARGETS}
 
 
-def read(download: Download, findings: Findings, ids: IdRule) -> None:
-    """Take every scan that is left. In a source where other scans were recognised, the rest are strays."""
+def read(download: Download, findings: Findings, ids: IdRule) -> dict[str, str]:
+    """Take every scan that is left, and return the class folder of each address that lies in one.
+
+    In a source where other scans were recognised, those outside class folders are strays.
+    """
+    classes = _known_classes(download.listed.values())
     recognised = {scan.root for scan in download.listed.values() if scan.address not in download.scans}
-    by_root = defaultdict(list)
-    for scan in download.scans.values():
-        if scan.root in recognised and not _known_class(scan):
-            findings.left_out.append(Omission(scan.address, "", "in no table and no known layout"))
-        else:
-            by_root[scan.root].append(scan)
-    download.scans.clear()
-
-    # A study's files are often sorted into AD/ and CN/ by hand, and passed on without the study's tables.
-    assessed = {visit.dataset for visit in findings.assessments if visit.diagnosis}
-    classed = [
-        (image, _known_class(download.listed[image.source]))
-        for image in findings.images
-        if image.dataset not in assessed and not image.always_kept and not findings.people[image.who].diagnosis
-    ]
-    for scans in by_root.values():
+    for root, scans in _by_root(download.scans.values()).items():
+        if root in recognised:
+            strays = [scan for scan in scans if scan.address not in classes]
+            findings.left_out += [Omission(scan.address, "", "in no table and no known layout") for scan in strays]
+            scans = [scan for scan in scans if scan.address in classes]
         people = [ids.participant(scan.relative) for scan in scans]
-        for scan, participant, name in zip(scans, people, _classes(scans, people, len(by_root) > 1), strict=True):
-            dataset, participant = study_id(participant)
+        # Without ids, a folder for each person cannot be told from a folder for each class.
+        if all(people) and any(scan.address not in classes for scan in scans):
+            classes |= _any_classes(scans, people)
+        for scan, (dataset, participant) in zip(scans, map(study_id, people), strict=True):
             findings.images.append(Image(who=Who(participant), dataset=dataset, source=scan.address))
-            classed.append((findings.images[-1], name))
-    _label([(image, name) for image, name in classed if name])
+    download.scans.clear()
+    return classes
 
 
-def _known_class(scan: Candidate) -> str:
-    """The first folder, from the source itself down, that is named after a diagnosis."""
-    names = [scan.root.rpartition("/")[2].removesuffix(".zip"), *scan.relative.split("/")[:-1]]
-    return next(filter(vocabulary.is_class_name, names), "")
-
-
-def _classes(scans: list[Candidate], people: list[str], several_sources: bool) -> list[str]:
-    """The first level of folders that tells the scans apart, unless it names people or the parts of a split."""
-    if all(known := [_known_class(scan) for scan in scans]) and len(set(known)) > 1:
-        return known
-    paths = [[name for name in scan.relative.split("/")[:-1] if not _SPLIT.fullmatch(name)] for scan in scans]
-    for depth in range(max(map(len, paths))):
-        names = [path[depth] if depth < len(path) else "" for path in paths]
-        if all(person and person in name for person, name in zip(people, names, strict=True) if name):
-            break
-        if len(set(names) - {""}) > 1:
-            return names
-    return known if all(known) or not several_sources else [scans[0].root.rpartition("/")[2]] * len(scans)
-
-
-def _label(classed: list[tuple[Image, str]]) -> None:
-    names = pd.Series([name for _, name in classed], dtype=str)
+def label(classes: dict[str, str], findings: Findings) -> None:
+    """Give images their folder's class, in datasets for which no table has a diagnosis."""
+    diagnosed = findings.diagnosed_datasets()
+    images = [i for i in findings.images if i.source in classes and i.dataset not in diagnosed and not i.assessment]
+    if not images:
+        return
+    names = pd.Series([classes[image.source] for image in images], dtype=str)
+    findings.note(f"The classes are the folders' names: {', '.join(sorted(set(names))[:10])}.")
     subgroups = vocabulary.subgroups(names)
     diagnoses = vocabulary.diagnoses(subgroups.replace(_STAGE_OF_SUBGROUP))
     groups = vocabulary.enrolment_groups(names)
     are_groups = groups.isin(vocabulary.ENROLMENT_GROUPS).all()
-    for (image, _), subgroup, diagnosis, group in zip(classed, subgroups, diagnoses, groups, strict=True):
-        if subgroup in SUBGROUP_TARGETS and diagnosis in STAGES:
+    for image, subgroup, diagnosis, group in zip(images, subgroups, diagnoses, groups, strict=True):
+        if subgroup in SUBGROUP_TARGETS:
             image.columns["subgroup"] = subgroup
         if are_groups:
             image.columns["enrolment_group"] = group
         image.diagnose(diagnosis)
+
+
+def _by_root(scans: Iterable[Candidate]) -> dict[str, list[Candidate]]:
+    groups = defaultdict(list)
+    for scan in scans:
+        groups[scan.root].append(scan)
+    return groups
+
+
+def _known_classes(all_scans: Iterable[Candidate]) -> dict[str, str]:
+    """Folders named after a diagnosis, into which even a study's files are often sorted.
+
+    A name that all scans of a source share is no class: a project's folder may well be called ``Alzheimers``.
+    """
+    by_root = _by_root(all_scans)
+    root_names = {root: root.rpartition("/")[2].removesuffix(".zip") for root in by_root}
+    if len(set(root_names.values())) > 1 and all(map(vocabulary.is_class_name, root_names.values())):
+        return {scan.address: root_names[root] for root, scans in by_root.items() for scan in scans}
+    classes: dict[str, str] = {}
+    for scans in by_root.values():
+        paths = {scan.address: list(filter(vocabulary.is_class_name, scan.relative.split("/"))) for scan in scans}
+        shared = set.intersection(*map(set, paths.values()))
+        classes |= {address: name for address, path in paths.items() for name in path if name not in shared}
+    return classes if len(set(classes.values())) > 1 else {}
+
+
+def _any_classes(scans: list[Candidate], people: list[str]) -> dict[str, str]:
+    """The first level of folders that tells the scans apart, unless it names people or the parts of a split."""
+    paths = [[name for name in scan.relative.split("/")[:-1] if not _SPLIT.fullmatch(name)] for scan in scans]
+    for depth in range(max(map(len, paths))):
+        rows = zip(scans, people, paths, strict=True)
+        placed = [(scan, person, path[depth]) for scan, person, path in rows if depth < len(path)]
+        if all(person in name for _, person, name in placed):
+            break
+        if len({name for _, _, name in placed}) > 1:
+            return {scan.address: name for scan, _, name in placed}
+    return {}

@@ -43,9 +43,11 @@ def add(
     if "diagnosis_bl" in table:
         table["diagnosis_bl"] = diagnoses(table["diagnosis_bl"])
     scanned = {image.who.id: image for image in findings.images} if dataset is None else {}
-    ratings = sheet.numbers("cdrglobal", "cdr") if "OAS" in "".join(table["participant_id"]) else [None] * len(table)
-    for line, row, cdr, entry_age in zip(sheet.lines, records(table), ratings, sheet.numbers("agebl"), strict=True):
-        study, name = study_id(row.pop("participant_id"))
+    ids = [study_id(name) for name in table.pop("participant_id").tolist()]
+    is_oasis = any(study.startswith("OASIS") for study, _ in ids)
+    ratings = sheet.numbers("cdrglobal", "cdr") if is_oasis else [None] * len(ids)
+    rows = zip(sheet.lines, ids, records(table), ratings, sheet.numbers("agebl"), strict=True)
+    for line, (study, name), row, cdr, entry_age in rows:
         who = Who(name, "" if study else scope)
         image = scanned.get(name) or scanned.get(f"sub-{name}")
         who, source_dataset = (image.who, image.dataset) if image else (who, study or dataset or "")

@@ -35,8 +35,9 @@ def stage_of_rating(cdr: float | None) -> str:
 
 
 def _read_table(sheet: Sheet, findings: Findings) -> None:
-    kept = {name: sheet.figures(name.lower()) for name in ("age", "CDR", "MMSE", "eTIV", "nWBV")}
-    columns = sheet.text("mriid", "id"), sheet.numbers("cdr"), sheet.numbers("mrdelay", "delay"), sheet.sexes("mf")
+    kept = {name: sheet.figures(name.lower()) for name in ("age", "CDR", "MMSE", "nWBV")}
+    kept["eTIV"] = sheet.text("etiv")
+    columns = sheet.text("mriid", "id"), sheet.numbers("cdr"), sheet.digits("mrdelay", "delay"), sheet.sexes("mf")
     for row, (line, label, cdr, delay_days, sex) in enumerate(zip(sheet.lines, *columns, strict=True)):
         if not (match := _SESSION.match(label)):
             findings.left_out.append(Omission(line, "", "not a session of OASIS", label))
@@ -49,7 +50,7 @@ def _read_table(sheet: Sheet, findings: Findings) -> None:
                 dataset=f"OASIS-{match['study']}",
                 source=line,
                 session=session,
-                offset_days=0.0 if session == "MR1" else delay_days,
+                offset_days=0.0 if session == "MR1" else float(delay_days) if delay_days else None,
                 diagnosis=stage_of_rating(cdr),
                 columns={name: cells[row] for name, cells in kept.items()},
                 expects_image=True,

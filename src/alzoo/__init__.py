@@ -1,1 +1,26 @@
-"""Published Alzheimer's MRI classifiers as MONAI bundles."""
+"""Published Alzheimer's MRI classifiers as MONAI bundles. Each command of ``alzoo`` is a function here."""
+
+from alzoo.api.cohort import cohort
+from alzoo.api.compare import compare
+from alzoo.api.demo import demo
+from alzoo.api.evaluate import evaluate
+from alzoo.api.outcome import Outcome
+from alzoo.api.predict import predict
+from alzoo.api.prepare import prepare
+from alzoo.api.simulate import simulate
+from alzoo.api.train import train
+from alzoo.errors import AlzooError, ScanRefused
+
+__all__ = [
+    "AlzooError",
+    "Outcome",
+    "ScanRefused",
+    "cohort",
+    "compare",
+    "demo",
+    "evaluate",
+    "predict",
+    "prepare",
+    "simulate",
+    "train",
+]

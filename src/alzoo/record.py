@@ -10,6 +10,7 @@ from alzoo.files import read_json, write_json
 FORMAT_VERSION = 1
 RECORD_FILE = Path("models/training.json")
 WEIGHTS_FILE = Path("models/model.pt")
+SPLITS_FILE = Path("splits.tsv")
 DEMENTIA_CLASSES = {"DAT", "AD"}
 
 
@@ -26,6 +27,8 @@ class TrainingRecord:
         folds: Folds in the protocol; 1 is a single split.
         trained_folds: The fold of each member of the ensemble.
         input_settings: Settings that shape the network's input, which scoring must repeat.
+        input_shape: Of the network's input, with its channel axis.
+        prepared_grid: The size of the training images, if they came already prepared. Other sizes are refused.
         n_scans: Scans in the splits, whatever their role; ``n_participants`` likewise.
         n_leaked_participants: Test participants whom the same fold also trained on.
         left_out: The number of the cohort's rows outside the splits, by reason.
@@ -41,6 +44,8 @@ class TrainingRecord:
     seed: int
     synthetic: bool
     input_settings: dict[str, Any]
+    input_shape: list[int] = field(default_factory=list)
+    prepared_grid: str | None = None
     n_scans: int
     n_participants: int
     n_test_participants: int

@@ -33,3 +33,12 @@ class Outcome:
     @property
     def exit_status(self) -> int:
         return 2 if self.failed else 1 if self.refused else 0
+
+    @classmethod
+    def of_scans(cls, path: Path, table: pd.DataFrame | None, summary: str, **more: Any) -> Outcome:
+        """From a table with ``status`` and ``reason``, or None where another process is left to write it."""
+        if table is None:
+            return cls(path=path, summary="This process has done its share. The last to finish writes the table.")
+        refused = table[table["status"] != "ok"]
+        lines = (refused["image"] + ": " + refused["reason"]).tolist()
+        return cls(path=path, summary=summary, table=table, refused=lines, failed=len(refused) == len(table), **more)

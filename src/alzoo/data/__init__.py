@@ -1,1 +1,1 @@
-"""Rows to tensors: the cache, splits, samplers and simulation."""
+"""Rows to tensors: labels, splits, the cache, samplers and simulation."""

@@ -1,0 +1,76 @@
+# The inference config. It stands alone, as MONAI Label and MONAI Deploy need.
+
+settings:
+  bundle_root: "."
+  dataset_dir: null # a scan, a folder, a zip or a cohort table, or a list of them
+  output_dir: "$@bundle_root + '/eval/inference'"
+  overwrite: false
+
+scoring:
+  # A run's own config has these two as plain values.
+  class_names:
+    _target_: alzoo.bundle.trained_classes
+    bundle_root: "@bundle_root"
+    default: "@paper_classes"
+  members:
+    _target_: alzoo.bundle.trained_members
+    bundle_root: "@bundle_root"
+    default: 1
+  pretrained: null # the trained weights replace everything, so nothing is downloaded
+  network:
+    _target_: alzoo.bundle.load_weights
+    network: "@network_def"
+    bundle_root: "@bundle_root"
+    device: "@device"
+    input_settings: "@input_settings"
+  inferer:
+    _target_: alzoo.networks.PrecisionInferer
+    precision: "@precision"
+  # For Label and Deploy. The network already returns probabilities.
+  postprocessing:
+    _target_: Compose
+    transforms:
+      - _target_: EnsureTyped
+        keys: pred
+        track_meta: true
+      - _target_: DeleteItemsd
+        keys: [image, image_meta_dict]
+  predictor:
+    _target_: alzoo.bundle.Predictor
+    bundle_root: "@bundle_root"
+    preprocessing: "@preprocessing"
+    network: "@network"
+    inferer: "@inferer"
+
+  scans:
+    _target_: alzoo.data.inputs.collect_inputs
+    inputs: "@dataset_dir"
+  dataset:
+    _target_: Dataset
+    data: "$@scans.to_dict('records')"
+    transform: "@preprocessing"
+  job:
+    _target_: alzoo.bundle.ScoringJob
+    predictor: "@predictor"
+    rows: "$@dataset.data"
+    output_dir: "@output_dir"
+    overwrite: "@overwrite"
+  # A batch is a list of row numbers. The job reads and scores its scans side by side, so one refusal stops no other.
+  dataloader:
+    _target_: torch.utils.data.DataLoader
+    dataset: "$@job.pending"
+    batch_size: 16
+    collate_fn: "$list"
+  handlers:
+    - "@job"
+  evaluator:
+    _target_: SupervisedEvaluator
+    device: "@device"
+    val_data_loader: "@dataloader"
+    network: "@network"
+    inferer: "@inferer"
+    iteration_update: "$@job.step"
+    val_handlers: "@handlers"
+    decollate: false
+  run: "$@job.run(@evaluator)"
+  inference: "@run"

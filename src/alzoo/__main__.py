@@ -1,0 +1,3 @@
+from alzoo.cli.main import main
+
+main()

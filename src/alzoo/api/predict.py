@@ -1,0 +1,54 @@
+"""``alzoo predict``."""
+
+from pathlib import Path
+from typing import Any
+
+from alzoo.api.outcome import Outcome
+from alzoo.files import PathLike
+
+SHOWN_SCANS = 10
+
+
+def predict(
+    *inputs: PathLike,
+    model: PathLike,
+    out: PathLike,
+    prepared: bool = False,
+    overwrite: bool = False,
+    **settings: Any,
+) -> Outcome:
+    """Score scans with a trained run, and write predictions.tsv. The same command resumes an interrupted job.
+
+    The top-level settings of the run's inference config are flags too, such as --device cpu.
+
+    Args:
+        inputs: Scans, folders, zips or cohort tables.
+        model: A run, or an exported bundle.
+        out: The folder to write.
+        prepared: The images are already in the standard space that the run was trained on.
+        overwrite: Replace earlier predictions in the folder.
+    """
+    from alzoo.bundle.configs import parsed, run_workflow
+    from alzoo.bundle.predictor import scoring_config
+
+    out = Path(out)
+    given = {"dataset_dir": list(inputs), "output_dir": out, "prepared": prepared, "overwrite": overwrite}
+    with parsed(scoring_config(model, "inference", settings | given)) as parser:
+        table = run_workflow(parser)
+        record = parser.get_parsed_content("predictor").record
+    if table is None:
+        return Outcome.of_scans(out, None, "")
+    scored = table[table["status"] == "ok"]
+    lines = list(record.caveats)
+    if len(scored) <= SHOWN_SCANS:
+        shown = record.classes[1:] if len(record.classes) == 2 else record.classes
+        for row in scored.to_dict("records"):
+            scores = ", ".join(f"p_{name} {row[f'p_{name}']:.3f}" for name in shown)
+            lines.append(f"{Path(row['image']).name}: {row['prediction']} ({scores})")
+    if "trained_on" in table:
+        lines.append(
+            f"{(table['trained_on'] == 'yes').sum()} of these scans are of people in the model's training data."
+            " To measure accuracy, use `alzoo evaluate --model`, which holds them out."
+        )
+    lines.append(f"Scored {len(scored)} of {len(table)} scans: {out / 'predictions.tsv'}")
+    return Outcome.of_scans(out, table, "\n".join(lines))

@@ -1,0 +1,37 @@
+"""``alzoo prepare``."""
+
+from pathlib import Path
+from typing import Any
+
+from alzoo.api.outcome import Outcome
+from alzoo.files import PathLike
+
+
+def prepare(
+    *inputs: PathLike, out: PathLike, bundle: PathLike = "yee2021", overwrite: bool = False, **settings: Any
+) -> Outcome:
+    """Check scans and write them as a bundle's network inputs. The same command resumes an interrupted job.
+
+    Writes scans.tsv, a NIfTI file and a transform for each scan, and a contact sheet of the alignments. Training and
+    scoring do not need this step: they take raw scans. The bundle's settings are flags too, such as --plane coronal.
+
+    Args:
+        inputs: Scans, folders, zips or cohort tables.
+        out: The folder to write.
+        bundle: yee2021, solano2021, odusami2022, or the path of a bundle or a run.
+        overwrite: Replace earlier results in the folder.
+    """
+    from alzoo.bundle.configs import apply_overlay, build_overlay, parsed, read_config
+    from alzoo.bundle.folders import find_bundle
+    from alzoo.bundle.preparing import SHEET, TABLE, prepare_scans
+    from alzoo.data.inputs import collect_inputs
+
+    root, out = find_bundle(bundle), Path(out)
+    config = read_config(root, "inference")
+    with parsed(apply_overlay(config, build_overlay(root, config, None, settings))) as parser:
+        preprocessing = parser.get_parsed_content("preprocessing")
+    table = prepare_scans(collect_inputs(inputs), preprocessing, out, overwrite=overwrite)
+    if table is None:
+        return Outcome.of_scans(out, None, "")
+    done = f"Prepared {(table['status'] == 'ok').sum()} of {len(table)} scans: {out / TABLE}"
+    return Outcome.of_scans(out, table, f"{done}\nCheck the alignments in {out / SHEET}")

@@ -1,0 +1,115 @@
+"""The one way from a scan to a score."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from monai.data import MetaTensor
+from monai.inferers import Inferer
+
+from alzoo.bundle.configs import Config, apply_overlay, build_overlay, literal, parsed, read_config
+from alzoo.bundle.folders import find_bundle
+from alzoo.data.parallel import attempt
+from alzoo.errors import ScanRefused
+from alzoo.evaluation.metrics import decide
+from alzoo.files import PathLike
+from alzoo.imaging.scan import Scan
+from alzoo.networks.ensemble import Ensemble, pool_slices
+from alzoo.record import TrainingRecord
+from alzoo.transforms.tensors import NAME, SOURCE_GRID
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """One scan's score.
+
+    Attributes:
+        image: The network's input. Its affine maps to the scan's mm, and its metadata holds the alignment.
+        logits: (members, classes, slices). A volume counts as one slice.
+    """
+
+    image: MetaTensor
+    logits: torch.Tensor
+    classes: list[str]
+
+    @property
+    def by_member(self) -> np.ndarray:
+        """Probabilities (members, classes)."""
+        return pool_slices(self.logits.double()).numpy()
+
+    @property
+    def by_slice(self) -> np.ndarray:
+        """Probabilities (slices, classes)."""
+        return self.logits.double().softmax(1).mean(0).T.numpy()
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        return dict(zip(self.classes, self.by_member.mean(0).tolist(), strict=True))
+
+    @property
+    def label(self) -> str:
+        return self.classes[decide(self.by_member.mean(0, keepdims=True))[0]]
+
+
+class Predictor:
+    """A trained run, ready to score. Threads may share one.
+
+    Example::
+
+        predictor = Predictor.load("run")
+        predictor.predict("scan.nii.gz").probabilities["DAT"]
+    """
+
+    def __init__(
+        self, *, bundle_root: PathLike, preprocessing: Callable[[dict], dict], network: Ensemble, inferer: Inferer
+    ) -> None:
+        self.root = Path(bundle_root)
+        self.record = TrainingRecord.load(self.root)
+        self.preprocessing = preprocessing
+        self.network = network
+        self.inferer = inferer
+
+    @classmethod
+    def load(cls, run: PathLike, **settings: Any) -> Self:
+        """From a run's inference config. ``settings`` replace its top-level ones, such as ``device``."""
+        with parsed(scoring_config(run, "inference", settings)) as parser:
+            return parser.get_parsed_content("predictor")
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.saved_size.device
+
+    def prepare(self, scan: PathLike | Scan) -> MetaTensor:
+        """The network's input, with no batch axis. Raises ``ScanRefused``."""
+        data = attempt(self.preprocessing, {"image": scan})
+        if isinstance(data, ScanRefused):
+            raise data
+        image = data["image"]
+        if (expected := self.record.prepared_grid) and image.meta[SOURCE_GRID] != expected:
+            raise ScanRefused(
+                image.meta[NAME],
+                f"It has {image.meta[SOURCE_GRID]}, but the model was trained on prepared images of {expected}."
+                " Prepare it in the same way.",
+            )
+        return image
+
+    def predict(self, scan: PathLike | Scan, *, members: Sequence[int] | None = None) -> Prediction:
+        """Score an image address or a ``Scan``, with the whole ensemble or some members. Raises ``ScanRefused``."""
+        image = self.prepare(scan)
+        batch = image.as_tensor().unsqueeze(0).to(self.device)
+        with torch.no_grad():
+            logits = self.inferer(batch, self.network.logits, members)[:, 0].cpu()
+        if not logits.isfinite().all():
+            raise ScanRefused(image.meta[NAME], "The network gives no number for it. Check the image in a viewer.")
+        return Prediction(image, logits, self.record.classes)
+
+
+def scoring_config(run: PathLike, name: str, settings: dict[str, Any]) -> Config:
+    """A trained run's ``inference`` or ``evaluate`` config, with the settings applied."""
+    root = find_bundle(run)
+    TrainingRecord.load(root)
+    config = read_config(root, name)
+    return apply_overlay(config, {**build_overlay(root, config, None, settings), "bundle_root": literal(root)})

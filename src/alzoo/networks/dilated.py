@@ -1,0 +1,54 @@
+"""The dilated 3D CNN of Yee et al. 2021."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import nn
+
+from alzoo.networks.layers import Conv3d, Float32Linear, InstanceNorm3d, one_by_one
+
+
+class DilatedNet(nn.Module):
+    """Blocks of unpadded 3x3x3 convolution, instance norm and leaky ReLU, then global average pooling.
+
+    Maps (batch, 1, x, y, z) to logits (batch, classes). The paper's 1x1x1 convolution on the pooled
+    features is a linear layer here.
+
+    Attributes:
+        smallest_input: The fewest voxels on each axis that leave the last block something to normalise.
+    """
+
+    def __init__(
+        self,
+        *,
+        num_classes: int,
+        filters: Sequence[int],
+        strides: Sequence[int],
+        dilations: Sequence[int],
+        negative_slope: float = 0.01,
+    ) -> None:
+        super().__init__()
+        self.features = nn.Sequential(
+            *(
+                nn.Sequential(
+                    Conv3d(inputs, outputs, kernel_size=3, stride=stride, dilation=dilation),
+                    InstanceNorm3d(outputs),
+                    nn.LeakyReLU(negative_slope, inplace=True),
+                )
+                for inputs, outputs, stride, dilation in zip(
+                    [1, *filters[:-1]], filters, strides, dilations, strict=True
+                )
+            )
+        )
+        self.classifier = Float32Linear(filters[-1], num_classes)
+        size = 2
+        for stride, dilation in zip(strides[::-1], dilations[::-1], strict=True):
+            size = (size - 1) * stride + 2 * dilation + 1
+        self.smallest_input = (size, size, size)
+
+    def forward(self, image: torch.Tensor) -> torch.Tensor:
+        if torch.jit.is_scripting():  # noqa: SIM108  (TorchScript would compile both arms of an expression)
+            maps = self.features(image)
+        else:
+            maps = one_by_one(self.features, image)
+        return self.classifier(maps.float().mean((2, 3, 4)))

@@ -1,0 +1,71 @@
+"""The network of every bundle: the folds' networks averaged, with their slices pooled."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import nn
+
+from alzoo.errors import AlzooError
+
+State = Mapping[str, torch.Tensor]
+
+
+class Ensemble(nn.Module):
+    """Maps images (batch, 1, ...) to probabilities (batch, classes).
+
+    A member returns logits, (batch, classes) or (batch, classes, slices). Its logits are averaged over slices,
+    and the members' probabilities are averaged.
+
+    Args:
+        member: Makes one fold's network.
+        size: The number of members.
+        trunk: A fixed network that all members share, and whose output they take. Training caches that output.
+    """
+
+    saved_size: torch.Tensor
+
+    def __init__(self, *, member: Callable[[], nn.Module], size: int = 1, trunk: nn.Module | None = None) -> None:
+        super().__init__()
+        self.trunk = nn.Identity() if trunk is None else trunk.requires_grad_(False)
+        self.members = nn.ModuleList(member() for _ in range(size))
+        # monai.bundle.load copies only the weights that match, and would leave other members random in silence.
+        self.register_buffer("saved_size", torch.tensor(float(size)))
+        self.register_load_state_dict_post_hook(_check_size)
+
+    def train(self, mode: bool = True) -> "Ensemble":
+        super().train(mode)
+        self.trunk.eval()
+        return self
+
+    def logits(self, image: torch.Tensor, chosen: list[int] | None = None) -> torch.Tensor:
+        """Shape (members, batch, classes, slices), for all members or the chosen. A volume counts as one slice."""
+        features = self.trunk(image)
+        logits = []
+        for index, member in enumerate(self.members):
+            if chosen is None or index in chosen:
+                logits.append(member(features))
+        return torch.stack(logits).float().unsqueeze(-1).flatten(3)
+
+    def forward(self, image: torch.Tensor) -> torch.Tensor:
+        return pool_slices(self.logits(image)).mean(0)
+
+    def joined_state(self, members: Sequence[State]) -> dict[str, torch.Tensor]:
+        """The state of an ensemble with this trunk and the given members."""
+        state = {f"trunk.{key}": value.cpu() for key, value in self.trunk.state_dict().items()}
+        for index, member in enumerate(members):
+            state |= {f"members.{index}.{key}": value.cpu() for key, value in member.items()}
+        return {"saved_size": torch.tensor(float(len(members))), **state}
+
+
+def pool_slices(logits: torch.Tensor) -> torch.Tensor:
+    """Logits (..., classes, slices) to probabilities (..., classes)."""
+    return logits.mean(-1).softmax(-1)
+
+
+def _check_size(ensemble: Ensemble, _: Any) -> None:
+    if (saved := round(float(ensemble.saved_size))) != len(ensemble.members):
+        raise AlzooError(
+            f"The weights hold {saved} networks and the config builds {len(ensemble.members)}."
+            f" Set bundle_root to the run's folder, or members to {saved}."
+        )

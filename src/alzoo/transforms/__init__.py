@@ -1,0 +1,16 @@
+"""MONAI dictionary transforms from a raw scan to a network's input, and batch augmentation."""
+
+from alzoo.transforms.augmentation import RandomFlip, RandomShift
+from alzoo.transforms.loading import CheckHeadd, LoadImageScand
+from alzoo.transforms.reslicing import CropCubed, ResliceToMNId, ResliceUnalignedd, TakeSlicesd
+
+__all__ = [
+    "CheckHeadd",
+    "CropCubed",
+    "LoadImageScand",
+    "RandomFlip",
+    "RandomShift",
+    "ResliceToMNId",
+    "ResliceUnalignedd",
+    "TakeSlicesd",
+]

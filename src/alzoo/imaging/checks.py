@@ -14,7 +14,7 @@ MAX_FIELD_OF_VIEW_MM = 1000
 MIN_CORRELATION = 0.3
 BRAIN_SIZES = (0.6, 1.25)
 MAX_MISSING = 0.04
-MIN_WHITE_OVER_GREY = 0.01
+MIN_WHITE_OVER_GREY = 0.03
 MIN_SCALP = 0.12
 
 _USE_T1 = "Use the 3D T1 series (MPRAGE, SPGR or the like)."
@@ -59,9 +59,13 @@ def _too_coarse(scan: Scan) -> str | None:
     )
 
 
+def _not_t1(seen: str) -> str:
+    return f"this is not a T1-weighted head: {seen}. {_USE_T1}"
+
+
 def _why_unmatched(coarse: Scan) -> str:
     if seen := other_kind(coarse):
-        return f"this is not a T1-weighted head: {seen}. {_USE_T1}"
+        return _not_t1(seen)
     if looks_cut(coarse):
         return f"the head is cut off, or this is not a T1-weighted head: no whole brain was found. {_USE_WHOLE}"
     return (
@@ -82,7 +86,7 @@ def _fault_of_brain(scan: Scan, coarse: Scan, affine: np.ndarray, *, skull: bool
         if not BRAIN_SIZES[0] <= size <= BRAIN_SIZES[1]:
             return f"the brain is {size:.0%} of the template's size along one axis, unlike any adult's. {_FIX_HEADER}"
     if found.white_over_grey < MIN_WHITE_OVER_GREY:
-        return f"this is not a T1-weighted head: white matter is no brighter than grey matter, as in FLAIR. {_USE_T1}"
+        return _not_t1("white matter is no brighter than grey matter, as in FLAIR or CT")
     if skull and found.scalp < MIN_SCALP:
         return (
             "the scan is skull-stripped, and this model works on whole heads. Use the scan from before stripping, "

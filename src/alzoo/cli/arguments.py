@@ -29,7 +29,7 @@ def parse(verbs: Mapping[str, Verb], words: Sequence[str]) -> Callable[[], Outco
     signature = inspect.signature(verbs[name])
     calls = []
 
-    # Fire would run the verb first and complain of leftover words afterwards, and would read a path like 1e3 as a number.
+    # Left to itself, fire would run the verb before it noticed a misspelt flag, and read the path 1e3 as a number.
     def note(*args: str, **kwargs: str) -> None:
         calls.append((args, kwargs))
 

@@ -15,12 +15,12 @@ from typing import Any, ClassVar
 import pandas as pd
 from matplotlib.figure import Figure
 
-from alzoo.files import write_text
+from alzoo.files import atomic, write_text
 from alzoo.reports.pages import render
 from alzoo.reports.style import to_svg
 from alzoo.tables import write_table
 
-_LINKED_FILE = re.compile(r'class="download" href="((?:figures|tables)/[\w-]+\.(?:svg|tsv))"')
+_LINKED_FILE = re.compile(r'class="download" href="((?:figures|tables)/[\w-]+\.(?:svg|png|tsv))"')
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,17 @@ class Plot:
     kind: ClassVar[str] = "plot"
 
 
-Block = str | Facts | Table | Plot | None
+@dataclass(frozen=True)
+class Picture:
+    """A numbered figure that is already drawn, with any caveats on it."""
+
+    name: str
+    caption: str
+    png: bytes
+    kind: ClassVar[str] = "picture"
+
+
+Block = str | Facts | Table | Plot | Picture | None
 
 
 @dataclass(frozen=True)
@@ -99,7 +109,7 @@ def svg_address(svg: str) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 
 
-def _save(block: str | Facts | Table | Plot, out: Path, caveat: str, files: set[str]) -> dict[str, Any]:
+def _save(block: str | Facts | Table | Plot | Picture, out: Path, caveat: str, files: set[str]) -> dict[str, Any]:
     """Write the block's own file, if it has one, and return what the template needs."""
     if isinstance(block, str):
         return {"kind": "text", "content": block}
@@ -112,6 +122,11 @@ def _save(block: str | Facts | Table | Plot, out: Path, caveat: str, files: set[
         svg = to_svg(block.figure, footnote=caveat)
         saved |= {"file": _claim("figures", block.name, "svg", files), "source": svg_address(svg)}
         write_text(out / saved["file"], svg)
+    elif isinstance(block, Picture):
+        source = "data:image/png;base64," + base64.b64encode(block.png).decode()
+        saved |= {"file": _claim("figures", block.name, "png", files), "source": source}
+        with atomic(out / saved["file"]) as partial:
+            partial.write_bytes(block.png)
     return saved
 
 

@@ -57,10 +57,10 @@ def subgroup_section(metrics: Metrics, scored: Scored) -> Section:
     """The seven subgroups, years to conversion, and the two contrasts; or the scores of two classes without them."""
     blocks: list[Block] = []
     if not metrics["by_subgroup"]:
-        blocks.append(_violins(scored, "target", "True class"))
+        blocks.append(violins(scored, "target", "True class"))
     for name, heading in (("subgroup", "Subgroup"), ("years_to_conversion", "Years to conversion")):
         if metrics.get(f"by_{name}"):
-            blocks += [_violins(scored, name, heading), _by(metrics, name, heading)]
+            blocks += [violins(scored, name, heading), _by(metrics, name, heading)]
     if len(metrics["subgroups_by_dataset"]) > 1:
         caption = "Accuracy in each subgroup of each dataset."
         columns, rows = metrics["subgroups_by_dataset"], list(metrics["by_subgroup"])
@@ -140,7 +140,8 @@ def _by(metrics: Metrics, name: str, heading: str) -> Table | None:
     return groups_table(f"by_{name}", caption, heading, metrics[f"by_{name}"], baseline=baseline_name(metrics))
 
 
-def _violins(scored: Scored, name: str, heading: str) -> Plot | None:
+def violins(scored: Scored, name: str, heading: str) -> Plot | None:
+    """The scores in each group of a column, or None unless there are two classes and few groups."""
     groups = group(scored, name)
     if len(scored.classes) != 2 or len(groups) > MAX_VIOLINS:
         return None
@@ -152,5 +153,9 @@ def _violins(scored: Scored, name: str, heading: str) -> Plot | None:
     )
     caption = f"Scores by {heading.lower()}; groups whose true class is {scored.classes[1]} are orange. {VIOLIN_KEY}"
     if name == "years_to_conversion":
-        caption += " All scans taken before a conversion are shown, pNC as well as pMCI."
+        only_mci = set(scored.column("subgroup")) == {"pMCI"}
+        shown = (
+            "Only pMCI scans are shown" if only_mci else "All scans before a conversion are shown, pNC as well as pMCI"
+        )
+        caption += f" {shown}."
     return Plot(f"scores_by_{name}", caption, figure)

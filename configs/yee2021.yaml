@@ -36,6 +36,7 @@ model:
       - _target_: alzoo.transforms.ResliceToMNId
         _disabled_: "@prepared"
         keys: image
+        spacing_mm: 1.5
       - _target_: alzoo.transforms.ResliceUnalignedd
         _disabled_: "$not @prepared"
         keys: image
@@ -79,6 +80,10 @@ training:
     _target_: torch.optim.Adam
     params: "@parameters"
     lr: "@learning_rate"
+  search_space: # for `alzoo tune`; our choices
+    learning_rate: {low: 0.00005, high: 0.005, log: true}
+    batch_size: [2, 4, 8]
+    max_shift: {low: 0, high: 15}
 
 recipes:
   # For `alzoo demo`: one split, and few epochs, which suffice for synthetic atrophy.

@@ -6,7 +6,7 @@ from torch import nn
 
 from alzoo.errors import AlzooError
 from alzoo.networks.imagenet import MEAN, STD, load_backbone
-from alzoo.networks.layers import Float32Linear
+from alzoo.networks.layers import Float32Linear, pool_first, use_fast_convolutions
 
 N_FEATURES = 512 + 1024
 INITIALISERS = {"kaiming": nn.init.kaiming_uniform_, "xavier": nn.init.xavier_uniform_}
@@ -41,12 +41,13 @@ class SliceFeatures(nn.Module):
         self.resnet = resnet18()
         self.densenet = DenseNet121(spatial_dims=2, in_channels=3, out_channels=1)
         self.densenet.class_layers.out = nn.Identity()
+        pool_first(self.densenet.features)
         if imagenet is not None:
             load_backbone(self.resnet, "resnet18.tv_in1k", imagenet)
             load_backbone(self.densenet, "densenet121.tv_in1k", imagenet)
         self.register_buffer("mean", torch.tensor(MEAN), persistent=False)
         self.register_buffer("std", torch.tensor(STD), persistent=False)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        use_fast_convolutions(self)
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
         colour = ((image.flatten(0, 2).unsqueeze(-1) - self.mean) / self.std).permute(0, 3, 1, 2)

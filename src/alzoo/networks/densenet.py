@@ -4,7 +4,7 @@ import torch
 from monai.networks.nets import DenseNet121
 from torch import nn
 
-from alzoo.networks.layers import Conv3d, Float32Linear
+from alzoo.networks.layers import Float32Linear, HalvingPool3d, MaxPool3d, pool_first, use_fast_convolutions
 
 
 class VolumeDenseNet(DenseNet121):
@@ -20,13 +20,15 @@ class VolumeDenseNet(DenseNet121):
         super().__init__(spatial_dims=3, in_channels=1, out_channels=num_classes)
         self.features.get_submodule("conv0").stride = tuple(stem_stride)  # type: ignore[assignment]
         for name, module in list(self.features.named_modules()):
-            if isinstance(module, nn.Conv3d):
-                module.__class__ = Conv3d
-            elif name.endswith(".layers"):
+            if name.endswith(".layers"):
                 module.add_module("dropout", nn.Dropout(dropout))
+            elif name.startswith("transition") and "." not in name:
+                module.pool = HalvingPool3d()
+        self.features.pool0 = MaxPool3d(kernel_size=3, stride=2, padding=1)
+        pool_first(self.features)
         self.class_layers.out = Float32Linear(1024, num_classes)
         nn.init.zeros_(self.class_layers.out.bias)
-        self.to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
+        use_fast_convolutions(self)
         self.smallest_input = tuple(14 * stride + 1 for stride in stem_stride)
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:

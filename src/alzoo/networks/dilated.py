@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import nn
 
-from alzoo.networks.layers import Conv3d, Float32Linear, InstanceNorm3d, one_by_one
+from alzoo.networks.layers import Float32Linear, InstanceNorm3d, one_by_one, use_fast_convolutions
 
 
 class DilatedNet(nn.Module):
@@ -31,7 +31,7 @@ class DilatedNet(nn.Module):
         self.features = nn.Sequential(
             *(
                 nn.Sequential(
-                    Conv3d(inputs, outputs, kernel_size=3, stride=stride, dilation=dilation),
+                    nn.Conv3d(inputs, outputs, kernel_size=3, stride=stride, dilation=dilation),
                     InstanceNorm3d(outputs),
                     nn.LeakyReLU(negative_slope, inplace=True),
                 )
@@ -41,6 +41,7 @@ class DilatedNet(nn.Module):
             )
         )
         self.classifier = Float32Linear(filters[-1], num_classes)
+        use_fast_convolutions(self)
         size = 2
         for stride, dilation in zip(strides[::-1], dilations[::-1], strict=True):
             size = (size - 1) * stride + 2 * dilation + 1

@@ -63,9 +63,11 @@ def pool_slices(logits: torch.Tensor) -> torch.Tensor:
     return logits.mean(-1).softmax(-1)
 
 
-def _check_size(ensemble: Ensemble, _: Any) -> None:
+def _check_size(ensemble: Ensemble, keys: Any) -> None:
     if (saved := round(float(ensemble.saved_size))) != len(ensemble.members):
         raise AlzooError(
             f"The weights hold {saved} networks and the config builds {len(ensemble.members)}."
             f" Set bundle_root to the run's folder, or members to {saved}."
         )
+    if keys.missing_keys:  # MONAI Label's stock app loads with strict=False, and would score with random weights
+        raise RuntimeError(f"The weights lack {len(keys.missing_keys)} tensors, such as {keys.missing_keys[0]}.")

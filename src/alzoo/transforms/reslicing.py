@@ -7,7 +7,7 @@ import torch
 from monai.config import KeysCollection
 from monai.data import MetaTensor
 from nibabel import orientations
-from nibabel.affines import from_matvec
+from nibabel.affines import from_matvec, voxel_sizes
 
 from alzoo.errors import AlzooError
 from alzoo.imaging.reslice import reslice
@@ -38,12 +38,17 @@ class _Reslice(ScanTransform):
 
 
 class ResliceToMNId(_Reslice):
-    """Reslice a checked head rigidly to 121x145x121 voxels of 1.5 mm in MNI space."""
+    """Reslice a checked head rigidly into the usual MNI box: 121x145x121 voxels at 1.5 mm."""
 
     in_mni = True
 
+    def __init__(self, keys: KeysCollection, *, spacing_mm: float = 1.5) -> None:
+        super().__init__(keys)
+        self.spacing_mm = spacing_mm
+
     def grid(self, scan: Scan) -> Grid:
-        return MNI_GRID
+        steps = np.floor(voxel_sizes(MNI_GRID.affine) * (np.array(MNI_GRID.shape) - 1) / self.spacing_mm)
+        return _centred_on(MNI_GRID, steps + 1, np.full(3, self.spacing_mm))
 
 
 class ResliceUnalignedd(_Reslice):
@@ -149,7 +154,7 @@ def _reoriented(grid: Grid, axcodes: str) -> Grid:
 
 
 def _extent_mm(grid: Grid) -> np.ndarray:
-    return np.linalg.norm(grid.affine[:3, :3], axis=0) * grid.shape
+    return voxel_sizes(grid.affine) * grid.shape
 
 
 def _centred_on(grid: Grid, shape: np.ndarray, spacing_mm: np.ndarray) -> Grid:

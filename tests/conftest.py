@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import alzoo
+from tests.small_bundle import assemble_small_bundle
 
 # The real configs, cut down to a few steps.
 TINY = {
@@ -45,3 +46,8 @@ def trained(cohort_dir, tmp_path_factory):
         return alzoo.train(name, cohort=cohort_dir, out=tmp_path_factory.mktemp(name), **TINY[name]).path
 
     return run
+
+
+@pytest.fixture(scope="session")
+def small_bundle(tmp_path_factory):
+    return assemble_small_bundle(tmp_path_factory.mktemp("bundle"))

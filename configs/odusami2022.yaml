@@ -85,6 +85,10 @@ training:
     lr: "@learning_rate"
     momentum: "@momentum"
     weight_decay: "@weight_decay"
+  search_space: # for `alzoo tune`. 3.6 gives these three after a Bayesian search; the ranges are our choices
+    learning_rate: {low: 0.00001, high: 0.01, log: true}
+    dropout: {low: 0.0, high: 0.7}
+    weight_decay: {low: 0.00001, high: 0.1, log: true}
 
 recipes:
   # 4: the three tasks. Five-way is the default.
@@ -126,6 +130,8 @@ recipes:
     batch_size: 1000000000
     validation_fraction: 0.0
     train_precision: float32
+    search_space:
+      weight_decay: {low: 0.001, high: 100.0, log: true}
   # For `alzoo demo`: two classes, a few slices through the ventricles, and few epochs.
   demo:
     paper_tasks:

@@ -81,6 +81,10 @@ training:
     optimizer: "@optimizer"
     milestones: ["@lr_drop_epoch"]
     gamma: 0.1
+  search_space: # for `alzoo tune`; our choices
+    learning_rate: {low: 0.001, high: 0.2, log: true}
+    dropout: {low: 0.0, high: 0.8}
+    momentum: {low: 0.8, high: 0.95}
 
 recipes:
   # 5: the first experiment, before significant memory concern was dropped.

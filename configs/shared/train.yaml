@@ -22,6 +22,7 @@ training_settings:
   val_interval: 1
   select_by: log_loss # the validation metric that picks the best epoch
   train_precision: auto
+  tuned_split: null # set by `alzoo tune`: the only split in which its search has met no test participant
 
 # A paper's file adds paper_tasks and optimizer.
 training:
@@ -29,6 +30,8 @@ training:
   one_scan_per_participant: false # in each epoch
   weigh_classes: false
   augmentation: []
+  search_space: # for `alzoo tune`
+    learning_rate: {low: 0.00001, high: 0.1, log: true}
   loss:
     _target_: torch.nn.CrossEntropyLoss
   lr_scheduler:
@@ -176,6 +179,7 @@ engines:
       optimizer: "@optimizer"
       lr_scheduler: "@lr_scheduler"
     fold: "@fold"
+    tuned_split: "@tuned_split"
   run_writer:
     _target_: alzoo.bundle.RunWriter
     bundle: "@bundle_name"

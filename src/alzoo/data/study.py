@@ -12,10 +12,11 @@ from tqdm import tqdm
 
 from alzoo.cohorts import load_cohort
 from alzoo.data.cache import Entry, InputCache
+from alzoo.data.fingerprint import digest
 from alzoo.data.labels import PaperTasks, Task, choose_task, paper_map
 from alzoo.data.parallel import map_scans
 from alzoo.data.ranks import rank, world_size
-from alzoo.data.splits import SplitPlan, check_no_overlap
+from alzoo.data.splits import TEST, SplitPlan, check_no_overlap
 from alzoo.errors import AlzooError, ScanRefused
 from alzoo.files import PathLike
 
@@ -101,6 +102,16 @@ class Study:
         if self.plan.unit == "participant":
             check_no_overlap(splits)
         return splits
+
+    @property
+    def people(self) -> dict[str, str]:
+        """The real person behind each participant id."""
+        return dict(self._triage[["participant_id", "person"]].dropna().to_numpy().tolist())
+
+    def seen_by(self, fold: int) -> str:
+        """A digest of who trains or validates in a fold. It names nobody, so a config can carry it."""
+        rows = self.splits[(self.splits["fold"] == fold) & (self.splits["role"] != TEST)]
+        return digest(self.plan.unit, sorted(set(rows["participant_id"])))
 
     def samples(self, role: str, fold: int | None) -> pd.DataFrame:
         """The rows of ``splits`` with a role in a fold (None: the first), one for each slice of a slice model."""

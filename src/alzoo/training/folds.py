@@ -32,6 +32,7 @@ class CrossValidation:
         member: Makes a fresh network.
         stateful: What else a checkpoint must hold, such as the optimiser and its schedule.
         fold: Train this fold alone.
+        tuned_split: From ``alzoo tune``: ``Study.seen_by`` of the fold that the settings were chosen on.
     """
 
     def __init__(
@@ -47,6 +48,7 @@ class CrossValidation:
         best: BestWeights,
         stateful: Mapping[str, Any],
         fold: int | None = None,
+        tuned_split: str | None = None,
     ) -> None:
         self.study = study
         self.store = store
@@ -56,20 +58,22 @@ class CrossValidation:
         self.logits = logits
         self.history = history
         self.best = best
+        self.folds = range(study.plan.folds) if fold is None else [fold]
         self.fold = fold
+        self.tuned_split = tuned_split
         self.member = member_of(trainer)
         self._parts = {"member": self.member, "history": history, "best": best, **stateful}
         self._fresh = copy.deepcopy(self._state())
 
     def run(self) -> FoldStore:
-        self._check()
+        self.check()
         if rank() == 0:
             self.store.begin(self.study.splits, **self._job())
-        for fold in range(self.study.plan.folds) if self.fold is None else [self.fold]:
+        for fold in self.folds:
             with self.store.claiming(fold) if rank() == 0 else nullcontext():
                 gather([])  # all ranks must see the same files
                 if not self.store.result(fold).is_file():
-                    self._train(fold)
+                    self.train(fold)
                     self._test(fold)
         return self.store
 
@@ -83,7 +87,8 @@ class CrossValidation:
             "number of processes": str(world_size()),
         }
 
-    def _check(self) -> None:
+    def check(self) -> None:
+        """Refuse what would fail later, or leak."""
         if world_size() > 1 and not distributed.is_initialized():
             raise AlzooError("Several processes were started. Add configs/multi_gpu_train.json to --config_file.")
         if self.trainer.state.max_epochs < 1:
@@ -92,6 +97,12 @@ class CrossValidation:
             raise AlzooError(
                 "train#dataset#data was replaced, but the folds come from the cohort. Pass a cohort table as"
                 " --dataset_dir, or run train#trainer yourself."
+            )
+        if self.tuned_split and any(self.study.seen_by(fold) != self.tuned_split for fold in self.folds):
+            raise AlzooError(
+                "These settings were tuned on another split, so people whom the search saw could be tested here. Use"
+                " the cohort of the search, and the overlay's own seed, split and fold. For a cohort that shares"
+                " nobody with it, remove tuned_split from the overlay."
             )
         shape = self.study.example.input_shape[1:]
         smallest = getattr(self.member, "smallest_input", shape)
@@ -102,7 +113,8 @@ class CrossValidation:
                 " Use whole volumes, or a bundle that learns from slices, such as odusami2022."
             )
 
-    def _train(self, fold: int) -> None:
+    def train(self, fold: int) -> None:
+        """Train a fold from its checkpoint, if it has one, without testing it."""
         _feed(self.trainer, self.study.data(TRAIN, fold))
         _feed(self.evaluator, self.study.data(VALIDATION, fold))
         checkpoint = self.store.checkpoint(fold)

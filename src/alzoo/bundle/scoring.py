@@ -33,7 +33,7 @@ class ScoringJob:
         held_out: Score each person only by the members that never met them, refuse those whom all have met, and
             end with metrics and a report.
         by: More columns to break the metrics down by.
-        extra: Runs after each scan is scored, in the same thread.
+        extra: Runs after each scan is scored, in the same thread. A job resumes only with the same ``settings`` of it.
     """
 
     def __init__(
@@ -61,7 +61,8 @@ class ScoringJob:
             refuse_existing(self.out / "metrics.json", self.out / "report.html", overwrite=overwrite is True)
         images = [str(row["image"]) for row in rows]
         people = [row.get("participant_id") for row in rows]
-        job = [predictor.network, predictor.preprocessing, predictor.inferer, people, held_out, extra is not None]
+        extra_settings = getattr(extra, "settings", extra is not None)
+        job = [predictor.network, predictor.preprocessing, predictor.inferer, people, held_out, extra_settings]
         self.journal = Journal(self.out / "predictions.tsv", images, job=job, overwrite=overwrite is True)
         self.pending = self.journal.pending()
 

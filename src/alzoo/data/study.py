@@ -26,7 +26,10 @@ NO_DATA = (
 )
 NO_LABEL, OTHER_CLASS, REFUSED, COPY = "no label", "not a class of this task", "scan refused", "copy of another image"
 # Added to the cohort's columns in a run's tables.
-RESULT_COLUMNS = ("fold", "role", "target", "digest", "slice", "status", "reason", "prediction", "caveat", "trained_on")
+RESULT_COLUMNS = (
+    *("fold", "role", "target", "digest", "slice", "status", "reason", "prediction", "caveat", "trained_on"),
+    *("explanation", "saliency_outside_brain"),
+)
 
 
 class Study:

@@ -33,9 +33,10 @@ def parse(verbs: Mapping[str, Verb], words: Sequence[str]) -> Callable[[], Outco
     def note(*args: str, **kwargs: str) -> None:
         calls.append((args, kwargs))
 
-    fire.Fire(fire.decorators.SetParseFn(str)(note), _explicit_switches(rest, signature), f"alzoo {name}")
+    rest = _explicit_switches(rest, signature)
+    fire.Fire(fire.decorators.SetParseFn(str)(note), rest, f"alzoo {name}")
     args, kwargs = calls[0]
-    values = {flag: _value(flag, text, signature) for flag, text in kwargs.items()}
+    values = {flag: _value(flag, text, signature) for flag, text in kwargs.items()} | _repeated(rest, signature)
     try:
         signature.bind(*args, **values)
     except TypeError as error:
@@ -55,6 +56,20 @@ def _explicit_switches(words: Sequence[str], signature: inspect.Signature) -> li
             raise AlzooError(f"{word} needs a value.")
         explicit.append(word)
     return explicit
+
+
+def _repeated(words: Sequence[str], signature: inspect.Signature) -> dict[str, list[str]]:
+    """The values of each option that is given more than once, of which fire would keep the last."""
+    given: dict[str, list[str]] = {}
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        flag, equals, text = word.removeprefix("--").partition("=")
+        if word.startswith("--"):
+            given.setdefault(flag.replace("-", "_"), []).append(text if equals else following)
+    repeated = {flag: texts for flag, texts in given.items() if len(texts) > 1 and flag in signature.parameters}
+    for flag in repeated:
+        if "Sequence" not in str(signature.parameters[flag].annotation):
+            raise AlzooError(f"--{flag} is given {len(repeated[flag])} times, and takes one value.")
+    return repeated
 
 
 def _value(flag: str, text: str, signature: inspect.Signature) -> Any:

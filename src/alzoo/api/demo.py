@@ -43,8 +43,10 @@ def demo(
     simulate(out=root / "cohort", subjects=subjects, overwrite=overwrite)
     run = train(source, cohort=root / "cohort", out=root / "run", recipe=recipe, overwrite=overwrite, **settings)
     assert run.table is not None and run.metrics is not None
-    examples = run.table.drop_duplicates("target")["image"].tolist()[:2]
-    scores = predict(*examples, model=root / "run", out=root / "scores", overwrite=overwrite)
+    held_out = run.table[(run.table["status"] == "ok") & (run.table["target"] != "")]
+    examples = held_out.sort_values("diagnosis", kind="stable").drop_duplicates("target").head(2)  # DAT comes first
+    scores = predict(*examples["image"], model=root / "run", out=root / "scores", explain=True, overwrite=overwrite)
+    assert scores.table is not None
     lines = [
         headline(run.metrics),
         "",
@@ -52,5 +54,6 @@ def demo(
         f"Trained bundle:    {root / 'run'}",
         f"Held-out report:   {root / 'run' / 'report.html'}",
         f"Two scans, scored: {scores.path / 'predictions.tsv'}",
+        f"One, explained:    {scores.path / scores.table['explanation'][0]}",
     ]
     return Outcome(path=root, summary="\n".join(lines), table=run.table, metrics=run.metrics, refused=run.refused)

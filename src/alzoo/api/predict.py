@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from alzoo.api.outcome import Outcome
+from alzoo.errors import AlzooError
 from alzoo.files import PathLike
 
 SHOWN_SCANS = 10
@@ -13,6 +14,9 @@ def predict(
     *inputs: PathLike,
     model: PathLike,
     out: PathLike,
+    explain: bool = False,
+    atlas: PathLike | None = None,
+    target: str | None = None,
     prepared: bool = False,
     overwrite: bool = False,
     **settings: Any,
@@ -25,19 +29,37 @@ def predict(
         inputs: Scans, folders, zips or cohort tables.
         model: A run, or an exported bundle.
         out: The folder to write.
+        explain: Also write each scan's page, its maps as NIfTI and its ranked regions, under explanations/.
+        atlas: Rank the regions of this label image in MNI space. A TSV of the same stem may give index and name.
+        target: The class to explain. By default each scan's predicted class.
         prepared: The images are already in the standard space that the run was trained on.
         overwrite: Replace earlier predictions in the folder.
     """
-    from alzoo.bundle.configs import parsed, run_workflow
+    from alzoo.bundle.configs import literal, parsed, run_workflow
     from alzoo.bundle.predictor import scoring_config
 
+    if not explain and (atlas or target):
+        raise AlzooError("--atlas and --target shape the explanation. Pass --explain too.")
     out = Path(out)
     given = {"dataset_dir": list(inputs), "output_dir": out, "prepared": prepared, "overwrite": overwrite}
-    with parsed(scoring_config(model, "inference", settings | given)) as parser:
+    config = scoring_config(model, "inference", settings | given)
+    if explain:
+        config["job"]["extra"] = {
+            "_target_": "alzoo.bundle.explaining.ExplanationWriter",
+            "predictor": "@predictor",
+            "output_dir": "@output_dir",
+            "atlas": literal(atlas),
+            "target": literal(target),
+        }
+    with parsed(config) as parser:
         table = run_workflow(parser)
         record = parser.get_parsed_content("predictor").record
     if table is None:
         return Outcome.of_scans(out, None, "")
+    if overwrite and (out / "explanations").is_dir():
+        from alzoo.bundle.explaining import remove_stale_explanations
+
+        remove_stale_explanations(out, table["explanation"] if "explanation" in table else [])
     scored = table[table["status"] == "ok"]
     lines = list(record.caveats)
     if len(scored) <= SHOWN_SCANS:
@@ -45,6 +67,10 @@ def predict(
         for row in scored.to_dict("records"):
             scores = ", ".join(f"p_{name} {row[f'p_{name}']:.3f}" for name in shown)
             lines.append(f"{Path(row['image']).name}: {row['prediction']} ({scores})")
+            if explain:
+                lines.append(f"  {out / row['explanation']}")
+    elif explain:
+        lines.append(f"A page and maps for each scan: {out / 'explanations'}")
     if "trained_on" in table:
         lines.append(
             f"{(table['trained_on'] == 'yes').sum()} of these scans are of people in the model's training data."

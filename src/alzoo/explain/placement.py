@@ -49,6 +49,13 @@ class Placement:
             padding = np.floor(radius) if padding == "same" else 0
         return Placement(self.first + self.step * (radius - padding), self.step * stride)
 
+    def resized(self, before: Sequence[int], after: Sequence[int]) -> "Placement":
+        """After an unknown operation changed the shape: a pooling of whole blocks if one fits, or else a stretch."""
+        sizes, new_sizes = np.array(before), np.array(after)
+        blocks = sizes // (new_sizes + 1) + 1  # the smallest that could leave so few cells
+        factor = np.where(sizes // blocks == new_sizes, blocks, sizes / new_sizes)
+        return Placement(self.first + self.step * (factor - 1) / 2, self.step * factor)
+
     def resample(self, cells: np.ndarray, shape: Sequence[int]) -> np.ndarray:
         """Bring the last axes of ``cells`` to the input's grid by cubic splines.
 

@@ -26,7 +26,8 @@ class Trace(TorchFunctionMode):
 
     def __init__(self, shape: Sequence[int]) -> None:
         super().__init__()
-        self._placements = {tuple(shape[-n_axes:]): Placement.of_input(n_axes) for n_axes in (2, 3)}
+        self._latest = {n_axes: tuple(shape[-n_axes:]) for n_axes in (2, 3)}
+        self._placements = {size: Placement.of_input(n_axes) for n_axes, size in self._latest.items()}
         self._maps: dict[Any, tuple[torch.Tensor, Placement]] = {}
         self._guide = _Guide()
 
@@ -37,11 +38,18 @@ class Trace(TorchFunctionMode):
         name, shape = func.__name__.rstrip("_"), tuple(output.shape[2:])
         if name in RECTIFIERS:
             output.register_hook(self._guide)
-        if name in MOVING_OPERATIONS and args and (before := self._placements.get(tuple(args[0].shape[2:]))):
-            self._placements[shape] = before.after(name, args[1:], kwargs or {})
-        if shape in self._placements and max(shape) > 1:
+        if len(shape) not in self._latest or max(shape) == 1:
+            return output
+        if name in MOVING_OPERATIONS and args:
+            self._placements[shape] = self._placement(tuple(args[0].shape[2:])).after(name, args[1:], kwargs or {})
+            self._latest[len(shape)] = shape
+        if shape in self._placements:
             self._maps[output.grad_fn] = (output, self._placements[shape])
         return output
+
+    def _placement(self, shape: tuple[int, ...]) -> Placement:
+        latest = self._latest[len(shape)]
+        return self._placements.get(shape) or self._placements[latest].resized(latest, shape)
 
     def last_maps(self, score: torch.Tensor) -> list[tuple[torch.Tensor, Placement]]:
         """The feature maps met first on the way back from the score: one for each backbone."""

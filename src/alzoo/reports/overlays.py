@@ -67,19 +67,20 @@ def overlay_png(
     notes = textwrap.wrap(footnote, 170)
     if not heat.voxels.any():
         notes.insert(0, EMPTY)
-    # No rc_context here: it is global, and threads draw side by side.
-    figure = Figure(figsize=(9, 3.2 + 0.13 * len(notes)), dpi=150, layout="constrained")
-    panels = figure.subplots(1, 3, width_ratios=[view.shape[1], view.shape[0], view.shape[0]])
+    x, y, z = view.shape
+    widths = [y / z, x / z, x / y]
+    height_inches = min(8.1 / sum(widths), 5) + 0.35 + 0.25 * bool(title) + 0.13 * len(notes)
+    figure = Figure(figsize=(9, height_inches), dpi=150, layout="compressed")
+    panels = figure.subplots(1, 3, width_ratios=widths)
     colours, voxels, values = ListedColormap(heat_colours()), Interpolator(scan), Interpolator(heat)
     for panel, (name, (axis, left, right)) in zip(panels, PLANES.items(), strict=True):
         plane = _plane(view, axis, peak[axis])
         panel.imshow(grey_levels(voxels.on_grid(plane)[0].T), cmap="gray", origin="lower", vmin=0, vmax=255)
         panel.imshow(values.on_grid(plane)[0].T, cmap=colours, origin="lower", vmin=0, vmax=1)
-        panel.set(xticks=[], yticks=[], facecolor="black")
-        panel.set_aspect("equal", adjustable="datalim")
+        panel.set_axis_off()
         panel.set_title(name, fontsize=9)
-        for x, letter in ((0.03, left), (0.97, right)):
-            panel.text(x, 0.03, letter, color="white", fontsize=9, ha="center", transform=panel.transAxes)
+        for edge, letter in ((0.04, left), (0.96, right)):
+            panel.text(edge, 0.03, letter, color="white", fontsize=9, ha="center", transform=panel.transAxes)
     bar = figure.colorbar(ScalarMappable(cmap=colours), ax=panels, ticks=[0, 1], pad=0.01, aspect=25)
     bar.ax.set_facecolor("0.3")
     bar.ax.set_yticklabels(["0", "peak"], fontsize=8)

@@ -29,10 +29,7 @@ def train_bundle(
 ) -> TrainedRun | None:
     """Run the bundle's train config. Returns None on all ranks but the first."""
     source, root = find_bundle(name), Path(out).absolute()
-    if root.is_file():
-        raise AlzooError(f"{root} is a file. Give --out a folder.")
-    if clash := settings.keys() & {"bundle_root", "output_dir", "dataset_dir"}:
-        raise AlzooError(f"--{min(clash)} is for `python -m monai.bundle run`. Here, use --cohort and --out.")
+    check_destination(root, settings)
     if not (root / "folds" / "job.json").is_file():
         refuse_existing(root / "configs", root / "docs", root / "LICENSE", overwrite=overwrite)
     config = read_config(source, "train")
@@ -46,6 +43,13 @@ def train_bundle(
             with parser.get_parsed_content("store").locked():
                 _write_bundle(source, root, {k: v for k, v in overlay.items() if k not in PASSING_SETTINGS}, run)
     return run
+
+
+def check_destination(root: Path, settings: Config) -> None:
+    if root.is_file():
+        raise AlzooError(f"{root} is a file. Give --out a folder.")
+    if clash := settings.keys() & {"bundle_root", "output_dir", "dataset_dir"}:
+        raise AlzooError(f"--{min(clash)} is for `python -m monai.bundle run`. Here, use --cohort and --out.")
 
 
 def _write_bundle(source: Path, root: Path, overlay: Config, run: TrainedRun) -> None:

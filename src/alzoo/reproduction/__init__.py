@@ -1,0 +1,1 @@
+"""Run a paper's experiments on a cohort, and set each result beside the published one."""

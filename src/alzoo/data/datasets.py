@@ -9,6 +9,7 @@ from torch.utils.data import Dataset, DistributedSampler, Sampler
 
 from alzoo.data.cache import InputCache
 from alzoo.data.ranks import rank, world_size
+from alzoo.errors import AlzooError
 
 
 class CachedDataset(Dataset):
@@ -19,6 +20,11 @@ class CachedDataset(Dataset):
     """
 
     def __init__(self, *, data: list[dict[str, Any]], cache: InputCache) -> None:
+        if not all("participant_id" in row for row in data):
+            raise AlzooError(
+                "The data names no participants, so one person could be both trained and tested on. MONAI Label's"
+                " monaibundle app cannot name them: train with the app in alzoo.integrations.label, or `alzoo train`."
+            )
         self.data = data
         self.cache = cache
 

@@ -59,7 +59,7 @@ def predict(
     if overwrite and (out / "explanations").is_dir():
         from alzoo.bundle.explaining import remove_stale_explanations
 
-        remove_stale_explanations(out, table["explanation"] if "explanation" in table else [])
+        remove_stale_explanations(out, table.get("explanation", []))
     scored = table[table["status"] == "ok"]
     lines = list(record.caveats)
     if len(scored) <= SHOWN_SCANS:

@@ -50,7 +50,7 @@ def explain(
 ) -> Explanation:
     """Map the evidence for one class.
 
-    What is explained is the class's logit less the mean of the other logits, averaged over members and slices.
+    What is explained is the class's logit less the mean of the other logits. The members' maps are added.
     For two classes that is the log odds, whose gradient points as the probability's does but never saturates.
 
     Args:
@@ -86,7 +86,7 @@ def explain(
 def _backpropagate(
     network: Ensemble, batch: torch.Tensor, target: int, members: list[int]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The Grad-CAM before its ReLU, and the guided gradient. Both add up over members and slices."""
+    """The Grad-CAM, summed over backbones, and the guided gradient. Neither is scaled."""
     shape = tuple(batch.shape[2:])
     batch = batch.clone().requires_grad_()
     with torch.enable_grad():
@@ -99,10 +99,12 @@ def _backpropagate(
     cam = np.zeros(shape, np.float32)
     gradients = torch.autograd.grad(score, [features for features, _ in last_maps], retain_graph=True)
     for (features, placement), gradient in zip(last_maps, gradients, strict=True):
-        weights = gradient.sum(tuple(range(2, gradient.ndim)), keepdim=True)
-        cells = (weights * features.detach()).sum(1).cpu().numpy()
+        # Before a global average pooling every cell has the same gradient, so this is Grad-CAM exactly. Before a
+        # dense layer they differ, and averaging them would misplace the evidence (Draelos and Carin 2020).
+        cells = (gradient * features.detach()).sum(1).cpu().numpy() * features[0, 0].numel()
+        cells = np.maximum(cells, 0)  # before the spline, whose ripples beside a negative cell would be positive
         if not _is_flat(cells):
-            cam += placement.resample(cells, shape).reshape(shape)
+            cam += np.maximum(placement.resample(cells, shape).reshape(shape), 0)
     return cam, trace.guided_gradient(score, batch)[0, 0].cpu().numpy()
 
 
@@ -112,5 +114,4 @@ def _is_flat(values: np.ndarray) -> bool:
 
 
 def _unit_range(values: np.ndarray) -> np.ndarray:
-    positive = np.maximum(values, 0)
-    return np.zeros_like(values) if _is_flat(positive) else positive / positive.max()
+    return np.zeros_like(values) if _is_flat(values) else values / values.max()

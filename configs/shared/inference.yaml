@@ -17,12 +17,7 @@ scoring:
     bundle_root: "@bundle_root"
     default: 1
   pretrained: null # the trained weights replace everything, so nothing is downloaded
-  network:
-    _target_: alzoo.bundle.load_weights
-    network: "@network_def"
-    bundle_root: "@bundle_root"
-    device: "@device"
-    input_settings: "@input_settings"
+  network: "$@predictor.network" # network_def with the trained weights, or an error
   inferer:
     _target_: alzoo.networks.PrecisionInferer
     precision: "@precision"
@@ -39,8 +34,10 @@ scoring:
     _target_: alzoo.bundle.Predictor
     bundle_root: "@bundle_root"
     preprocessing: "@preprocessing"
-    network: "@network"
+    network_def: "@network_def"
     inferer: "@inferer"
+    device: "@device"
+    input_settings: "@input_settings"
 
   scans:
     _target_: alzoo.data.inputs.collect_inputs
@@ -58,7 +55,7 @@ scoring:
   # A batch is a list of row numbers. The job reads and scores its scans side by side, so one refusal stops no other.
   dataloader:
     _target_: torch.utils.data.DataLoader
-    dataset: "$@job.pending"
+    dataset: "$@job.share"
     batch_size: 16
     collate_fn: "$list"
   handlers:
@@ -67,7 +64,7 @@ scoring:
     _target_: SupervisedEvaluator
     device: "@device"
     val_data_loader: "@dataloader"
-    network: "@network"
+    network: "@network_def"
     inferer: "@inferer"
     iteration_update: "$@job.step"
     val_handlers: "@handlers"

@@ -67,16 +67,6 @@ engines:
   network: "$@network_def.to(@device)"
   parameters: "$list(@network.members.parameters())"
 
-  history:
-    _target_: alzoo.training.History
-    validator: "@validate#evaluator"
-  best_weights:
-    _target_: alzoo.training.BestWeights
-    validator: "@validate#evaluator"
-    metric: "@select_by"
-  logits:
-    _target_: alzoo.training.CollectLogits
-
   train:
     preprocessing: "@preprocessing"
     dataset:
@@ -109,8 +99,11 @@ engines:
       - _target_: LrScheduleHandler
         lr_scheduler: "@lr_scheduler"
         print_lr: false
-      - "@history"
-      - "@best_weights"
+      - _target_: alzoo.training.History
+        validator: "@validate#evaluator"
+      - _target_: alzoo.training.BestWeights
+        validator: "@validate#evaluator"
+        metric: "@select_by"
       - _target_: alzoo.training.EpochProgress
         log_dir: "$@output_dir + '/folds/tensorboard'"
     trainer:
@@ -147,7 +140,7 @@ engines:
       _target_: alzoo.networks.PrecisionInferer
       precision: "@precision"
     handlers:
-      - "@logits"
+      - _target_: alzoo.training.CollectLogits
     evaluator:
       _target_: SupervisedEvaluator
       device: "@device"
@@ -172,9 +165,7 @@ engines:
     trainer: "@train#trainer"
     evaluator: "@validate#evaluator"
     member: "@member"
-    logits: "@logits"
-    history: "@history"
-    best: "@best_weights"
+    handlers: "$@train#handlers + @validate#handlers"
     stateful:
       optimizer: "@optimizer"
       lr_scheduler: "@lr_scheduler"

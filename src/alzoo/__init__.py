@@ -4,11 +4,15 @@ from alzoo.api.cohort import cohort
 from alzoo.api.compare import compare
 from alzoo.api.demo import demo
 from alzoo.api.evaluate import evaluate
+from alzoo.api.export import export
 from alzoo.api.outcome import Outcome
 from alzoo.api.predict import predict
 from alzoo.api.prepare import prepare
+from alzoo.api.reproduce import reproduce
+from alzoo.api.serve import serve
 from alzoo.api.simulate import simulate
 from alzoo.api.train import train
+from alzoo.api.tune import tune
 from alzoo.errors import AlzooError, ScanRefused
 
 __all__ = [
@@ -19,8 +23,12 @@ __all__ = [
     "compare",
     "demo",
     "evaluate",
+    "export",
     "predict",
     "prepare",
+    "reproduce",
+    "serve",
     "simulate",
     "train",
+    "tune",
 ]

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from alzoo.api.outcome import Outcome
+from alzoo.errors import AlzooError
 from alzoo.files import PathLike
 
 
@@ -26,6 +27,8 @@ def prepare(
     from alzoo.bundle.preparing import SHEET, TABLE, prepare_scans
     from alzoo.data.inputs import collect_inputs
 
+    if not inputs:
+        raise AlzooError("There is nothing to prepare. Name a scan, a folder, a zip or a cohort table.")
     root, out = find_bundle(bundle), Path(out)
     config = read_config(root, "inference")
     with parsed(apply_overlay(config, build_overlay(root, config, None, settings))) as parser:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from monai.inferers import Inferer
 
 from alzoo.bundle.configs import Config, apply_overlay, build_overlay, literal, parsed, read_config
 from alzoo.bundle.folders import find_bundle
+from alzoo.bundle.weights import load_weights
 from alzoo.data.parallel import attempt
 from alzoo.errors import ScanRefused
 from alzoo.evaluation.metrics import decide
@@ -64,19 +66,35 @@ class Predictor:
     """
 
     def __init__(
-        self, *, bundle_root: PathLike, preprocessing: Callable[[dict], dict], network: Ensemble, inferer: Inferer
+        self,
+        *,
+        bundle_root: PathLike,
+        preprocessing: Callable[[dict], dict],
+        network_def: Ensemble,
+        inferer: Inferer,
+        device: torch.device | str,
+        input_settings: dict[str, Any],
     ) -> None:
         self.root = Path(bundle_root)
-        self.record = TrainingRecord.load(self.root)
         self.preprocessing = preprocessing
-        self.network = network
         self.inferer = inferer
+        self._load_weights = partial(load_weights, network_def, self.root, device, input_settings)
 
     @classmethod
     def load(cls, run: PathLike, **settings: Any) -> Self:
         """From a run's inference config. ``settings`` replace its top-level ones, such as ``device``."""
         with parsed(scoring_config(run, "inference", settings)) as parser:
+            parser.get_parsed_content("network")
             return parser.get_parsed_content("predictor")
+
+    # Both are read on first use, because MONAI builds these parts to check a bundle that has no weights yet.
+    @cached_property
+    def record(self) -> TrainingRecord:
+        return TrainingRecord.load(self.root)
+
+    @cached_property
+    def network(self) -> Ensemble:
+        return self._load_weights()
 
     @property
     def device(self) -> torch.device:

@@ -16,7 +16,7 @@ from alzoo.bundle.rows import prediction_table
 from alzoo.cohorts import write_cohort
 from alzoo.data.journal import Journal, file_digest
 from alzoo.data.parallel import map_scans
-from alzoo.data.ranks import rank
+from alzoo.data.ranks import rank, world_size
 from alzoo.errors import AlzooError, ScanRefused
 from alzoo.files import PathLike, refuse_existing
 
@@ -53,39 +53,47 @@ class ScoringJob:
         self.held_out = held_out
         self.by = by
         self.extra = extra
+        self.overwrite = overwrite is True  # monai.bundle passes --overwrite false as a string
+        self.share = range(rank(), len(rows), world_size())
+        self.table: pd.DataFrame | None = None
         self.metrics: dict[str, Any] | None = None
-        self.membership = Membership(predictor.root, predictor.record)
-        if self.out.resolve() == predictor.root.resolve():
-            raise AlzooError(f"{self.out} is the run itself, whose held-out results must stay. Choose another --out.")
-        if held_out:
-            refuse_existing(self.out / "metrics.json", self.out / "report.html", overwrite=overwrite is True)
-        images = [str(row["image"]) for row in rows]
-        people = [row.get("participant_id") for row in rows]
-        extra_settings = getattr(extra, "settings", extra is not None)
-        job = [predictor.network, predictor.preprocessing, predictor.inferer, people, held_out, extra_settings]
-        self.journal = Journal(self.out / "predictions.tsv", images, job=job, overwrite=overwrite is True)
-        self.pending = self.journal.pending()
 
     def run(self, evaluator: SupervisedEvaluator) -> pd.DataFrame | None:
         """The predictions, or None when another process is left to write them."""
-        if self.pending:
-            evaluator.run()
-        with self.journal.finishing() as results:
-            return None if results is None else self._write(pd.DataFrame(results))
-
-    def step(self, engine: Engine, batch: list[int]) -> dict[int, dict[str, Any]]:
-        return dict(zip(batch, map_scans(self._score, batch), strict=True))  # type: ignore[arg-type]
+        if not self.rows:
+            raise AlzooError("There is nothing to score. Name a scan, a folder, a zip or a cohort table.")
+        evaluator.run()
+        return self.table
 
     def attach(self, engine: Engine) -> None:
-        bar = tqdm(desc="Scoring", total=len(self.pending), unit="scan", disable=rank() > 0 or len(self.rows) == 1)
+        engine.add_event_handler(Events.STARTED, self._start)
+        engine.add_event_handler(Events.COMPLETED, self._finish)
 
-        @engine.on(Events.ITERATION_COMPLETED)
-        def record(engine: Any) -> None:
-            for index, fields in engine.state.output.items():
-                self.journal.add(index, fields)
-            bar.update(len(engine.state.output))
+    def step(self, engine: Engine, batch: list[int]) -> None:
+        pending = [index for index in batch if index in self._pending]
+        for fields, index in zip(map_scans(self._score, pending), pending, strict=True):
+            self._journal.add(index, fields)  # type: ignore[arg-type]
+            self._bar.update()
 
-        engine.add_event_handler(Events.COMPLETED, lambda: bar.close())
+    def _start(self) -> None:
+        predictor = self.predictor
+        self.membership = Membership(predictor.root, predictor.record)
+        if self.out.resolve() == predictor.root.resolve():
+            raise AlzooError(f"{self.out} is the run itself, whose held-out results must stay. Choose another --out.")
+        if self.held_out:
+            refuse_existing(self.out / "metrics.json", self.out / "report.html", overwrite=self.overwrite)
+        images = [str(row["image"]) for row in self.rows]
+        people = [row.get("participant_id") for row in self.rows]
+        extra_settings = getattr(self.extra, "settings", self.extra is not None)
+        job = [predictor.network, predictor.preprocessing, predictor.inferer, people, self.held_out, extra_settings]
+        self._journal = Journal(self.out / "predictions.tsv", images, job=job, overwrite=self.overwrite)
+        self._pending = set(self._journal.pending())
+        self._bar = tqdm(desc="Scoring", total=len(self._pending), unit="scan", disable=rank() > 0 or len(images) == 1)
+
+    def _finish(self) -> None:
+        self._bar.close()
+        with self._journal.finishing() as results:
+            self.table = None if results is None else self._write(pd.DataFrame(results))
 
     def _score(self, index: int) -> dict[str, Any]:
         row = self.rows[index]
@@ -119,6 +127,8 @@ class ScoringJob:
             slices["slice"] = per_slice.groupby(level=0).cumcount().to_numpy()
             slices = slices.assign(**added.filter(["fold", "trained_on"]).loc[per_slice.index].reset_index(drop=True))
             write_cohort(slices, self.out / "slice_predictions.tsv")
+        elif self.overwrite:
+            (self.out / "slice_predictions.tsv").unlink(missing_ok=True)
         if self.held_out and ((table["status"] == "ok") & (table["target"] != "")).any():
             from alzoo.reports.evaluation import write_evaluation
 

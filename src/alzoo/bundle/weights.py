@@ -24,11 +24,8 @@ def trained_members(*, bundle_root: PathLike, default: int) -> int:
     return len(TrainingRecord.load(root).trained_folds) if (root / RECORD_FILE).is_file() else default
 
 
-def load_weights(
-    *, network: Ensemble, bundle_root: PathLike, device: torch.device | str, input_settings: dict[str, Any]
-) -> Ensemble:
+def load_weights(network: Ensemble, root: Path, device: torch.device | str, input_settings: dict[str, Any]) -> Ensemble:
     """Load ``models/model.pt`` strictly, after checking that scans will be preprocessed as in training."""
-    root = Path(bundle_root)
     for name, trained in TrainingRecord.load(root).input_settings.items():
         if input_settings.get(name) != trained:
             raise AlzooError(_other_input(root, name, trained, input_settings.get(name)))

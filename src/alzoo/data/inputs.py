@@ -8,7 +8,6 @@ import pandas as pd
 
 from alzoo.cohorts import load_cohort, read_cohort
 from alzoo.data.study import without_results
-from alzoo.errors import AlzooError
 from alzoo.files import PathLike
 from alzoo.imaging.sources import find_scans
 
@@ -21,7 +20,7 @@ def collect_inputs(inputs: PathLike | Sequence[PathLike] | None) -> pd.DataFrame
     An input with no scan in it still gets a row, so that it is refused by name and the others go on.
     """
     if not inputs:
-        raise AlzooError("There is nothing to score. Name a scan, a folder, a zip or a cohort table.")
+        return pd.DataFrame({"image": []})
     paths = inputs if isinstance(inputs, list | tuple) else [inputs]
     tables = [_rows(Path(path).expanduser().absolute()) for path in paths]
     return pd.concat(tables, ignore_index=True).fillna("")
@@ -29,11 +28,7 @@ def collect_inputs(inputs: PathLike | Sequence[PathLike] | None) -> pd.DataFrame
 
 def labelled_inputs(source: PathLike | None) -> pd.DataFrame:
     """The cohort to evaluate on."""
-    if not source:
-        raise AlzooError(
-            "There is nothing to evaluate on. Pass --dataset_dir DIR, where DIR holds cohort.tsv or a study's download."
-        )
-    return without_results(load_cohort(source))
+    return without_results(load_cohort(source)) if source else collect_inputs(None)
 
 
 def output_name(index: int, image: str) -> str:

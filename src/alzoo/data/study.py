@@ -124,7 +124,9 @@ class Study:
         return self._by_slice(rows) if self.by_slice and "slice" not in rows and len(rows) else rows
 
     def data(self, role: str, fold: int | None) -> list[dict[str, Any]]:
-        """The samples as a MONAI data list, with the class's index under ``label``."""
+        """The samples as a MONAI data list, with the class's index under ``label``. Empty with no cohort."""
+        if not self.source:
+            return []
         rows = self.samples(role, fold)
         labels = rows["target"].map({name: index for index, name in enumerate(self.classes)})
         return rows.filter(["image", "participant_id", "slice"]).assign(label=labels).to_dict("records")

@@ -1,7 +1,7 @@
 """Run the config's trainer on each fold in turn."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -30,6 +30,7 @@ class CrossValidation:
 
     Args:
         member: Makes a fresh network.
+        handlers: Those of both engines.
         stateful: What else a checkpoint must hold, such as the optimiser and its schedule.
         fold: Train this fold alone.
         tuned_split: From ``alzoo tune``: ``Study.seen_by`` of the fold that the settings were chosen on.
@@ -43,9 +44,7 @@ class CrossValidation:
         trainer: SupervisedTrainer,
         evaluator: SupervisedEvaluator,
         member: Callable[[], nn.Module],
-        logits: CollectLogits,
-        history: History,
-        best: BestWeights,
+        handlers: Sequence[Any],
         stateful: Mapping[str, Any],
         fold: int | None = None,
         tuned_split: str | None = None,
@@ -55,14 +54,15 @@ class CrossValidation:
         self.trainer = trainer
         self.evaluator = evaluator
         self.make_member = member
-        self.logits = logits
-        self.history = history
-        self.best = best
+        by_type = {type(handler): handler for handler in handlers}
+        self.logits: CollectLogits = by_type[CollectLogits]
+        self.history: History = by_type[History]
+        self.best: BestWeights = by_type[BestWeights]
         self.folds = range(study.plan.folds) if fold is None else [fold]
         self.fold = fold
         self.tuned_split = tuned_split
         self.member = member_of(trainer)
-        self._parts = {"member": self.member, "history": history, "best": best, **stateful}
+        self._parts = {"member": self.member, "history": self.history, "best": self.best, **stateful}
         self._fresh = copy.deepcopy(self._state())
 
     def run(self) -> FoldStore:

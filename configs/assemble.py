@@ -37,6 +37,7 @@ def assemble(paper_file: Path) -> dict[str, str]:
         "metadata": _merged(_read(HERE / "shared" / "metadata.yaml"), paper["metadata"]),
         **{f"recipe_{name}": recipe for name, recipe in paper.get("recipes", {}).items()},
     }
+    del configs["evaluate"]["network"]  # laid over train.json, it must leave the trainer its own
     files = {f"configs/{name}.json": json.dumps(config, indent=2) + "\n" for name, config in configs.items()}
     files["configs/logging.conf"] = (HERE / "shared" / "logging.conf").read_text(encoding="utf-8")
     files["LICENSE"] = (HERE.parent / "LICENSE").read_text(encoding="utf-8")

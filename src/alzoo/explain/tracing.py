@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
+from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 from alzoo.explain.placement import MOVING_OPERATIONS, Placement
@@ -32,7 +33,14 @@ class Trace(TorchFunctionMode):
         self._guide = _Guide()
 
     def __torch_function__(self, func: Callable, types: Any, args: Sequence = (), kwargs: Any = None) -> Any:
-        output = func(*args, **(kwargs or {}))
+        kwargs = kwargs or {}
+        is_instance_norm = (func is functional.instance_norm and kwargs["use_input_stats"]) or (
+            func is functional.batch_norm and kwargs["training"] and len(args[0]) == 1
+        )
+        if is_instance_norm:
+            output = _with_fixed_statistics(args[0], kwargs["weight"], kwargs["bias"], kwargs["eps"])
+        else:
+            output = func(*args, **kwargs)
         if not isinstance(output, torch.Tensor) or output.grad_fn is None:
             return output
         name, shape = func.__name__.rstrip("_"), tuple(output.shape[2:])
@@ -41,7 +49,7 @@ class Trace(TorchFunctionMode):
         if len(shape) not in self._latest or max(shape) == 1:
             return output
         if name in MOVING_OPERATIONS and args:
-            self._placements[shape] = self._placement(tuple(args[0].shape[2:])).after(name, args[1:], kwargs or {})
+            self._placements[shape] = self._placement(tuple(args[0].shape[2:])).after(name, args[1:], kwargs)
             self._latest[len(shape)] = shape
         if shape in self._placements:
             self._maps[output.grad_fn] = (output, self._placements[shape])
@@ -73,6 +81,19 @@ class Trace(TorchFunctionMode):
         self._maps.clear()
         self._guide.active = True
         return torch.autograd.grad(score, image)[0]
+
+
+def _with_fixed_statistics(x: torch.Tensor, weight: Any, bias: Any, eps: float) -> torch.Tensor:
+    """Instance norm, with its mean and variance as constants to the backward pass, as a batch norm's are.
+
+    Guided gradients are all positive, so their mean would spread through the statistics to the whole image,
+    and can put the peak in the wrong hemisphere.
+    """
+    if len(x) > 1:
+        return torch.cat([_with_fixed_statistics(sample, weight, bias, eps) for sample in x.split(1)])
+    mean, unbiased = x.new_zeros(x.shape[1]), x.new_zeros(x.shape[1])
+    functional.batch_norm(x.detach(), mean, unbiased, training=True, momentum=1.0)  # quick in any memory layout
+    return functional.batch_norm(x, mean, unbiased * (1 - 1 / x[0, 0].numel()), weight, bias, eps=eps)
 
 
 class _Guide:

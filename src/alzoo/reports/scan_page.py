@@ -22,7 +22,8 @@ from alzoo.reports.pages import render
 from alzoo.reports.style import to_svg
 from alzoo.reports.viewer import viewer_data
 
-SHOWN_REGIONS = 8
+# Guided Grad-CAM may not reach a region at all, so the saliency's best are shown too.
+SHOWN_REGIONS = {"guided_grad_cam": 6, "saliency": 3}
 _DETAILS = {"participant_id": "Participant", "session_id": "Session", "date": "Date", "age": "Age", "sex": "Sex"}
 # matplotlib's settings are global, and threads write pages side by side.
 DRAWING = threading.Lock()
@@ -107,6 +108,7 @@ def _among(held_out: pd.DataFrame, record: TrainingRecord, scored: str, score: f
 def _regions(regions: pd.DataFrame | None) -> pd.DataFrame | None:
     if regions is None:
         return None
-    top = regions[regions["guided_grad_cam"] > 0].head(SHOWN_REGIONS)
+    best = [regions[regions[name] > 0].nlargest(count, name) for name, count in SHOWN_REGIONS.items()]
+    top = regions[regions.index.isin(pd.concat(best).index)]
     columns = {TITLES[name]: top[name].map("{:.2f}".format) for name in ("guided_grad_cam", "grad_cam", "saliency")}
     return pd.DataFrame({"Region": top["region"], **columns})

@@ -28,8 +28,9 @@ class PatientArchive:
 
     def __init__(self, source: PathLike) -> None:
         path = Path(source).expanduser().absolute()
-        self.root = (path if path.is_dir() or path.suffix.lower() == ".zip" else path.parent).resolve()
-        table = without_results(load_cohort(path, require_participants=False))
+        is_table = path.is_file() and path.suffix.lower() != ".zip"
+        self.root = (path.parent if is_table else path).resolve()
+        table = without_results(load_cohort(path if is_table else self.root, require_participants=False))
         inside = table[[self._holds(image) for image in table["image"]]]
         if inside.empty:
             raise AlzooError(

@@ -41,10 +41,12 @@ model:
         _disabled_: "$not @prepared"
         keys: image
         spacing_mm: 1.5
-      - _target_: ScaleIntensityd
-        keys: image
-        minv: 0.0
-        maxv: 1.0
+      - "@scaling"
+  scaling:
+    _target_: ScaleIntensityd
+    keys: image
+    minv: 0.0
+    maxv: 1.0
   # "Network architecture": 137,418 parameters and a last feature map of 9x15x9.
   member:
     _target_: alzoo.networks.DilatedNet
@@ -90,3 +92,21 @@ recipes:
   demo:
     folds: 1
     epochs: 20
+  # Ours: intensities that do not depend on the scanner, and an optimiser that needs half the epochs.
+  improved:
+    input_settings: {prepared: "@prepared", skull: "@skull", recipe: improved}
+    scaling:
+      _target_: alzoo.transforms.NormaliseBraind
+      keys: image
+    epochs: 25
+    learning_rate: 0.002
+    max_shift: 4
+    optimizer:
+      _target_: torch.optim.AdamW
+      params: "@parameters"
+      lr: "@learning_rate"
+      weight_decay: 0.01
+    lr_scheduler:
+      _target_: torch.optim.lr_scheduler.CosineAnnealingLR
+      optimizer: "@optimizer"
+      T_max: "@epochs"

@@ -14,6 +14,7 @@ settings:
 training_settings:
   label: null # the column to learn; by default the first of paper_tasks that the cohort has
   classes: null # keep only these classes
+  init: null # a run to fine-tune, instead of starting from fresh weights
   seed: 0
   split: participant # or image, or slice: the papers' own protocols, which leak
   folds: 1 # 1 is a single split
@@ -152,6 +153,13 @@ engines:
       val_handlers: "@validate#handlers"
       decollate: false
 
+  earlier_run:
+    _target_: alzoo.bundle.fine_tuning.EarlierRun
+    _disabled_: "$not @init"
+    run: "@init"
+    study: "@study"
+    network: "@network"
+    input_settings: "@input_settings"
   store:
     _target_: alzoo.training.store.FoldStore
     bundle_root: "@bundle_root"
@@ -169,6 +177,7 @@ engines:
     stateful:
       optimizer: "@optimizer"
       lr_scheduler: "@lr_scheduler"
+    initial_weights: "$@earlier_run.members if @init else []"
     fold: "@fold"
     tuned_split: "@tuned_split"
   run_writer:
@@ -177,5 +186,6 @@ engines:
     study: "@study"
     network: "@network"
     input_settings: "@input_settings"
+    earlier: "@earlier_run"
   run: "$@run_writer.write(@cross_validation.run())"
   training: "@run"

@@ -11,6 +11,7 @@ FORMAT_VERSION = 1
 RECORD_FILE = Path("models/training.json")
 WEIGHTS_FILE = Path("models/model.pt")
 SPLITS_FILE = Path("splits.tsv")
+INHERITED_FILE = Path("inherited_participants.tsv")  # of the run that this one was fine-tuned from
 DEMENTIA_CLASSES = {"DAT", "AD"}
 
 

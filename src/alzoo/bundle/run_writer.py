@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from alzoo.bundle.fine_tuning import EarlierRun
 from alzoo.bundle.metadata import stamp_metadata
 from alzoo.bundle.rows import prediction_table
 from alzoo.cohorts import write_cohort
@@ -14,7 +15,7 @@ from alzoo.data.ranks import rank
 from alzoo.data.splits import TEST, TRAIN
 from alzoo.data.study import Study
 from alzoo.networks.ensemble import Ensemble, pool_slices
-from alzoo.record import WEIGHTS_FILE, TrainingRecord
+from alzoo.record import INHERITED_FILE, WEIGHTS_FILE, TrainingRecord
 from alzoo.tables import write_table
 from alzoo.training.store import FoldStore, save_tensors
 
@@ -33,9 +34,19 @@ class RunWriter:
     Args:
         bundle: The bundle's short name.
         input_settings: Settings that scoring must repeat.
+        earlier: The run that this one is fine-tuned from.
     """
 
-    def __init__(self, *, bundle: str, study: Study, network: Ensemble, input_settings: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        *,
+        bundle: str,
+        study: Study,
+        network: Ensemble,
+        input_settings: dict[str, Any],
+        earlier: EarlierRun | None = None,
+    ) -> None:
+        self.earlier = earlier
         self.bundle = bundle
         self.study = study
         self.network = network
@@ -53,6 +64,8 @@ class RunWriter:
             folds = {fold: torch.load(path) for fold, path in paths.items() if path.is_file()}
             record = self._record(list(folds))
             state = self.network.joined_state([result["weights"] for result in folds.values()])
+            if self.earlier is not None and len(self.earlier.met):
+                write_table(self.earlier.met, store.bundle_root / INHERITED_FILE)
             save_tensors(state, store.bundle_root / WEIGHTS_FILE)
             record.save(store.bundle_root)
 
@@ -85,7 +98,8 @@ class RunWriter:
             folds=study.plan.folds,
             trained_folds=folds,
             seed=study.plan.seed,
-            synthetic=bool(splits.filter(["synthetic"]).isin(["yes"]).any(axis=None)),
+            synthetic=bool(splits.filter(["synthetic"]).isin(["yes"]).any(axis=None))
+            or (self.earlier is not None and self.earlier.record.synthetic),
             input_settings=self.input_settings,
             input_shape=study.example.input_shape,
             prepared_grid=study.example.source_grid if study.prepared else None,

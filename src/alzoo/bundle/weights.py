@@ -26,9 +26,10 @@ def trained_members(*, bundle_root: PathLike, default: int) -> int:
 
 def load_weights(network: Ensemble, root: Path, device: torch.device | str, input_settings: dict[str, Any]) -> Ensemble:
     """Load ``models/model.pt`` strictly, after checking that scans will be preprocessed as in training."""
-    for name, trained in TrainingRecord.load(root).input_settings.items():
-        if input_settings.get(name) != trained:
-            raise AlzooError(_other_input(root, name, trained, input_settings.get(name)))
+    trained = TrainingRecord.load(root).input_settings
+    for name in trained | input_settings:
+        if input_settings.get(name) != trained.get(name):
+            raise AlzooError(_other_input(root, name, trained.get(name), input_settings.get(name)))
     path = root / WEIGHTS_FILE
     if not path.is_file():
         raise AlzooError(f"{path} is missing, and there is no score without it. Restore the file, or train again.")

@@ -32,6 +32,7 @@ class CrossValidation:
         member: Makes a fresh network.
         handlers: Those of both engines.
         stateful: What else a checkpoint must hold, such as the optimiser and its schedule.
+        initial_weights: For the folds to start from in turn, instead of fresh ones.
         fold: Train this fold alone.
         tuned_split: From ``alzoo tune``: ``Study.seen_by`` of the fold that the settings were chosen on.
     """
@@ -46,6 +47,7 @@ class CrossValidation:
         member: Callable[[], nn.Module],
         handlers: Sequence[Any],
         stateful: Mapping[str, Any],
+        initial_weights: Sequence[Mapping[str, torch.Tensor]] = (),
         fold: int | None = None,
         tuned_split: str | None = None,
     ) -> None:
@@ -54,6 +56,7 @@ class CrossValidation:
         self.trainer = trainer
         self.evaluator = evaluator
         self.make_member = member
+        self.initial_weights = initial_weights
         by_type = {type(handler): handler for handler in handlers}
         self.logits: CollectLogits = by_type[CollectLogits]
         self.history: History = by_type[History]
@@ -83,7 +86,9 @@ class CrossValidation:
         return {
             "cohort": digest(splits.to_csv()),
             "preprocessing": self.study.cache.key,
-            "network or optimiser": digest(repr(self.member), optimizer, self.trainer.state.max_epochs),
+            "network or optimiser": digest(
+                repr(self.member), self.initial_weights, optimizer, self.trainer.state.max_epochs
+            ),
             "number of processes": str(world_size()),
         }
 
@@ -122,7 +127,8 @@ class CrossValidation:
             saved = torch.load(checkpoint, map_location="cpu")
         else:
             torch.manual_seed(self._seed(fold))
-            saved = {**copy.deepcopy(self._fresh), "member": self.make_member().state_dict(), "epoch": 0}
+            starts = self.initial_weights or [self.make_member().state_dict()]
+            saved = {**copy.deepcopy(self._fresh), "member": starts[fold % len(starts)], "epoch": 0}
         for name, part in self._parts.items():
             part.load_state_dict(saved[name])
         _loader(self.trainer).sampler.seed = self._seed(fold)

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from alzoo.cohorts import write_cohort
 from alzoo.errors import AlzooError
 from alzoo.files import PathLike, atomic, read_json, refuse_existing, write_json
-from alzoo.record import RECORD_FILE, SPLITS_FILE, WEIGHTS_FILE
+from alzoo.record import INHERITED_FILE, RECORD_FILE, SPLITS_FILE, WEIGHTS_FILE
 
 RESULTS = ("predictions.tsv", "slice_predictions.tsv", "history.tsv", "left_out.tsv", "metrics.json", "report.html")
 
@@ -46,7 +46,7 @@ class FoldStore:
         self.overwrite = overwrite is True  # monai.bundle passes --overwrite false as a string
         self._job_file = self.folder / "job.json"
         self._results = [
-            *(self.bundle_root / name for name in (WEIGHTS_FILE, RECORD_FILE, SPLITS_FILE)),
+            *(self.bundle_root / name for name in (WEIGHTS_FILE, RECORD_FILE, SPLITS_FILE, INHERITED_FILE)),
             *(self.output_dir / name for name in RESULTS),
         ]
 

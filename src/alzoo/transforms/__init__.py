@@ -1,6 +1,7 @@
 """MONAI dictionary transforms from a raw scan to a network's input, and batch augmentation."""
 
 from alzoo.transforms.augmentation import RandomFlip, RandomShift
+from alzoo.transforms.intensity import NormaliseBraind
 from alzoo.transforms.loading import CheckHeadd, LoadImageScand
 from alzoo.transforms.reslicing import CropCubed, ResliceToMNId, ResliceUnalignedd, TakeSlicesd
 
@@ -8,6 +9,7 @@ __all__ = [
     "CheckHeadd",
     "CropCubed",
     "LoadImageScand",
+    "NormaliseBraind",
     "RandomFlip",
     "RandomShift",
     "ResliceToMNId",

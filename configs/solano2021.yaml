@@ -20,10 +20,15 @@ metadata:
 
 model_settings:
   dropout: 0.7 # 4.3; element-wise, as in the authors' code
+  normalise: false # not in the paper: align, remove shading, gain and gamma, and keep only the brain
 
 model:
   bundle_name: solano2021
   paper_classes: [CN, EMCI, MCI, LMCI, AD] # ADNI's enrolment groups
+  input_settings:
+    prepared: "@prepared"
+    skull: "@skull"
+    normalise: "@normalise"
   # 4.2. The head is aligned only to check it; the input is not registered.
   preprocessing:
     _target_: Compose
@@ -35,19 +40,27 @@ model:
         keys: image
         skull: "@skull"
       - _target_: alzoo.transforms.CropCubed
-        _disabled_: "@prepared"
+        _disabled_: "$@prepared or @normalise"
         keys: image
         cube: 256
         start: [40, 50, 40] # slice, row, column
         stop: [214, 200, 240]
         step: 2
+      - _target_: alzoo.transforms.ResliceToMNId
+        _disabled_: "$@prepared or not @normalise"
+        keys: image
+        spacing_mm: 2.5
       - _target_: alzoo.transforms.ResliceUnalignedd
         _disabled_: "$not @prepared"
         keys: image
         spacing_mm: 2.0 # our choice: about the size of the paper's voxels
         axcodes: RIP
         keep_shape: [87, 75, 100]
+      - _target_: alzoo.transforms.NormaliseBraind
+        _disabled_: "$not @normalise"
+        keys: image
       - _target_: ScaleIntensityd
+        _disabled_: "@normalise"
         keys: image
         minv: -1.0
         maxv: 1.0
@@ -92,6 +105,29 @@ recipes:
     paper_tasks:
       enrolment_group: [CN, SMC, EMCI, MCI, LMCI, AD]
     epochs: 50
+  # Ours: the aligned brain alone, as 6.1 proposes, with flips, class weights and an optimiser that needs fewer epochs.
+  improved:
+    normalise: true
+    dropout: 0.0
+    epochs: 30
+    learning_rate: 0.0003
+    weigh_classes: true
+    augmentation:
+      - _target_: alzoo.transforms.RandomFlip
+        axis: 0
+      - _target_: alzoo.transforms.RandomShift
+        max_voxels: 2
+    optimizer:
+      _target_: torch.optim.AdamW
+      params: "@parameters"
+      lr: "@learning_rate"
+    lr_scheduler:
+      _target_: torch.optim.lr_scheduler.CosineAnnealingLR
+      optimizer: "@optimizer"
+      T_max: "@epochs"
+    search_space:
+      learning_rate: {low: 0.00003, high: 0.003, log: true}
+      dropout: {low: 0.0, high: 0.5}
   # For `alzoo demo`: two classes and few epochs, with a rate and dropout that can learn in so few steps.
   demo:
     paper_tasks:

@@ -18,11 +18,16 @@ metadata:
         num_channels: 2
         channel_def: {"0": NC, "1": DAT}
 
-model_settings: {}
+model_settings:
+  normalise: false # not in the paper: remove shading, gain and gamma, and keep only the brain
 
 model:
   bundle_name: yee2021
   paper_classes: [NC, DAT]
+  input_settings:
+    prepared: "@prepared"
+    skull: "@skull"
+    normalise: "@normalise"
   # "MRI image pre-processing": six degrees of freedom from the brain alone, 1.5 mm, skull kept, min-max scaling.
   preprocessing:
     _target_: Compose
@@ -41,12 +46,14 @@ model:
         _disabled_: "$not @prepared"
         keys: image
         spacing_mm: 1.5
-      - "@scaling"
-  scaling:
-    _target_: ScaleIntensityd
-    keys: image
-    minv: 0.0
-    maxv: 1.0
+      - _target_: alzoo.transforms.NormaliseBraind
+        _disabled_: "$not @normalise"
+        keys: image
+      - _target_: ScaleIntensityd
+        _disabled_: "@normalise"
+        keys: image
+        minv: 0.0
+        maxv: 1.0
   # "Network architecture": 137,418 parameters and a last feature map of 9x15x9.
   member:
     _target_: alzoo.networks.DilatedNet
@@ -94,10 +101,7 @@ recipes:
     epochs: 20
   # Ours: intensities that do not depend on the scanner, and an optimiser that needs half the epochs.
   improved:
-    input_settings: {prepared: "@prepared", skull: "@skull", recipe: improved}
-    scaling:
-      _target_: alzoo.transforms.NormaliseBraind
-      keys: image
+    normalise: true
     epochs: 25
     learning_rate: 0.002
     max_shift: 4

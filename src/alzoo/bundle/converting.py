@@ -101,8 +101,8 @@ def verify(network: nn.Module, images: torch.Tensor, *, torchscript: Path, onnx:
         expected = network(images).numpy()
     differences = {}
     for name, found in (("TorchScript", run_torchscript(torchscript, images)), ("ONNX", run_onnx(onnx, images))):
-        logs = (np.log(probabilities.clip(1e-30)) for probabilities in (found, expected))
-        if found.shape != expected.shape or not np.allclose(*logs, rtol=TOLERANCE, atol=TOLERANCE):
+        found_log, expected_log = (np.log(probabilities.clip(1e-30)) for probabilities in (found, expected))
+        if found.shape != expected.shape or not np.allclose(found_log, expected_log, rtol=TOLERANCE, atol=TOLERANCE):
             raise AlzooError(
                 f"The {name} network gives {found.tolist()} where the run gives {expected.tolist()}, so nothing was"
                 " exported. Try another version of torch or onnxruntime, and report this."

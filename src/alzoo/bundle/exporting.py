@@ -95,13 +95,6 @@ def _shareable_configs(run: Path, record: TrainingRecord) -> dict[str, Config]:
         del trained["pretrained"]
     configs["train"] = apply_overlay(configs["train"], settings | trained) | {"trained_classes": classes}
 
-    # MONAI Label's stock app crashes on a handler that is a bare reference, before the config can say what is wrong.
-    engine = configs["train"]["train"]
-    engine["handlers"] = [
-        {"_target_": "typing.cast", "typ": "object", "val": handler} if isinstance(handler, str) else handler
-        for handler in engine["handlers"]
-    ]
-
     transforms = configs["inference"]["preprocessing"]["transforms"]
     if _MEND_VOLUME not in transforms:
         transforms.insert(0, _MEND_VOLUME)

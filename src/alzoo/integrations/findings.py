@@ -4,6 +4,7 @@ import io
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pydicom
 from matplotlib.figure import Figure
@@ -111,11 +112,10 @@ def _source_header(address: str) -> pydicom.Dataset:
         if len({series.headers[0].study_uid for series in found}) != 1:
             raise ScanRefused(address, "it is not readable as part of a DICOM study. Give the study's DICOM files.")
         with open_address(max(found, key=lambda series: series.slices).headers[0].address) as stream:
-            header = pydicom.dcmread(stream, stop_before_pixels=True, force=True)
-    return header
+            return pydicom.dcmread(stream, stop_before_pixels=True, force=True)
 
 
-def _write(page: Figure, top: float, paragraphs: list[str], *, size: int, **style: str) -> float:
+def _write(page: Figure, top: float, paragraphs: list[str], *, size: int, **style: Any) -> float:
     """Set text below ``top``, a fraction of the page's height, and return where the next block starts."""
     lines = [line for paragraph in paragraphs for line in textwrap.wrap(paragraph, 820 // size)]
     page.text(_MARGIN, top, "\n".join(lines), va="top", size=size, linespacing=1.4, parse_math=False, **style)

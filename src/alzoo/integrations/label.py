@@ -100,8 +100,8 @@ class Training(TrainTask):
             table = labelled_cohort(datastore, record, cohort=self.cohort)
             run = self._new_run()
             write_cohort(table, run / "cohort.tsv")
-            task = {"label": class_column(record), "classes": record.classes, "split": "participant"}
-            outcome = alzoo.train(self.root, cohort=run / "cohort.tsv", out=run, **settings, **task)
+            settings |= {"label": class_column(record), "classes": record.classes, "split": "participant"}
+            outcome = alzoo.train(self.root, cohort=run / "cohort.tsv", out=run, **settings)
         return {"model": run.name, "summary": outcome.summary, "refused": outcome.refused}
 
     def _new_run(self) -> Path:
@@ -114,6 +114,8 @@ class Training(TrainTask):
 
 class AlzooApp(MONAILabelApp):
     """Takes ``--conf models DIR[,DIR]`` and, for labels and participant ids from a table, ``--conf cohort FILE``."""
+
+    _infers: dict[str, InferTask]
 
     def __init__(self, app_dir: str, studies: str, conf: dict[str, str]) -> None:
         if not conf.get("models"):

@@ -95,10 +95,8 @@ def peer(heads: list[Path]) -> None:
         alignment.with_ants(head, quick=True)
         with torch.no_grad():
             [network(image) for network in networks]
-    seconds = time.perf_counter() - started
-    print(
-        f"| peer | QuickRigid and eager torch, {len(heads)} of 1 mm | Python, warm | {seconds:.2f} | {seconds / len(heads):.3f} | |"
-    )
+    seconds, work = time.perf_counter() - started, f"QuickRigid and eager torch, {len(heads)} of 1 mm"
+    print(f"| peer | {work} | Python, warm | {seconds:.2f} | {seconds / len(heads):.3f} | |")
 
 
 def features(name: str, inputs: dict[str, Path], count: int) -> None:

@@ -22,6 +22,7 @@ model_settings:
   slices: 20 # 4: as in testing. Training had about 54 a scan
   span_mm: 80.0 # our choice: the thickness that the slices cover
   dropout: 0.4 # 3.6
+  normalise: false # not in the paper: remove shading, gain and gamma, and keep only the brain
   head_init: kaiming # 3.4; or xavier
 
 model:
@@ -33,6 +34,7 @@ model:
     plane: "@plane"
     slices: "@slices"
     span_mm: "@span_mm"
+    normalise: "@normalise"
   preprocessing:
     _target_: Compose
     transforms:
@@ -50,7 +52,11 @@ model:
         centre_mm: [0, -18, 5] # our choice: axial slices then reach from below the hippocampus to above the ventricles
         size: 224 # 3.6
         prepared: "@prepared"
+      - _target_: alzoo.transforms.NormaliseBraind
+        _disabled_: "$not @normalise"
+        keys: image
       - _target_: ScaleIntensityd
+        _disabled_: "@normalise"
         keys: image
         minv: 0.0
         maxv: 1.0
@@ -104,7 +110,7 @@ recipes:
       diagnosis: [DAT, NC, MCI]
   # 3.2 reads as if each backbone ran once. The features are cached, and the head, a logistic regression on
   # standardised features, is fitted to convergence in one full batch. The numbers are our choices.
-  frozen:
+  frozen: &frozen
     trunk:
       _target_: alzoo.networks.SliceFeatures
       imagenet: "@pretrained"
@@ -132,6 +138,13 @@ recipes:
     train_precision: float32
     search_space:
       weight_decay: {low: 0.001, high: 100.0, log: true}
+  # Ours: the frozen recipe on coronal slices through the hippocampus, with intensities that do not depend on the scanner.
+  improved:
+    <<: *frozen
+    plane: coronal
+    slices: 10
+    span_mm: 30.0
+    normalise: true
   # For `alzoo demo`: two classes, a few slices through the ventricles, and few epochs.
   demo:
     paper_tasks:

@@ -3,7 +3,7 @@
 metadata:
   name: yee2021_classification
   task: Dementia of the Alzheimer's type against normal controls, from a T1 MRI
-  description: A dilated 3D CNN on the rigidly aligned head, as an ensemble of five folds (Yee et al. 2021)
+  description: A dilated 3D CNN on the rigidly aligned head, averaged over the trained folds (Yee et al. 2021)
   references:
     - >-
       Yee E, Ma D, Popuri K, Wang L, Beg MF. Construction of MRI-based Alzheimer's disease score based on efficient

@@ -1,5 +1,7 @@
 """Errors that a user can act on. The command line shows them without a traceback."""
 
+from importlib.util import find_spec
+
 
 class AlzooError(Exception):
     """A mistake in the input or the settings. The message names the cause and the fix."""
@@ -20,6 +22,14 @@ class ScanRefused(AlzooError):
 
     def __str__(self) -> str:
         return f"{self.image}: {self.reason}"
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Refuse to go on without the packages of an optional extra."""
+    if missing := [name for name in modules if find_spec(name) is None]:
+        raise AlzooError(
+            f'`alzoo {extra}` needs {", ".join(missing)}. In alzoo\'s folder, run: pip install ".[{extra}]"'
+        )
 
 
 def user_error(error: BaseException) -> AlzooError | None:

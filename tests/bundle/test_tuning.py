@@ -146,5 +146,5 @@ def test_refusals(small_bundle, cohort, tmp_path, settings, message):
 
 def test_without_optuna_the_install_command_is_named(cohort, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "optuna", None)
-    with pytest.raises(alzoo.AlzooError, match=r'pip install "alzoo\[tune\]"'):
+    with pytest.raises(alzoo.AlzooError, match=r'pip install "\.\[tune\]"'):
         alzoo.tune("yee2021", cohort=cohort, out=tmp_path)

@@ -104,7 +104,8 @@ def test_train_evaluate_infer_and_export_in_the_bundles_folder(tmp_path, monkeyp
     image = Predictor.load(bundle).prepare(scan).as_tensor()[None]
     monkeypatch.chdir(tmp_path)
     run_folder = trained("yee2021")
-    loaded = load(run_folder.name, bundle_dir=run_folder.parent, workflow_type="inference", device="cpu").eval()
+    loaded = load(run_folder.name, bundle_dir=run_folder.parent, workflow_type="inference", device="cpu")
+    assert not loaded.training
     with torch.no_grad():
         for network in (torch.jit.load(bundle / "models" / "model.ts"), loaded):
             assert network(image)[0, 1].item() == pytest.approx(score, abs=1e-4)

@@ -4,12 +4,11 @@ import os
 import re
 import secrets
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from alzoo.api.outcome import Outcome
-from alzoo.errors import AlzooError
+from alzoo.errors import AlzooError, require_extra
 from alzoo.files import PathLike
 
 
@@ -37,8 +36,7 @@ def serve(
         atlas: Rank the regions of this label image in MNI space.
         prepared: The images are already in the standard space that the runs were trained on.
     """
-    if missing := [name for name in ("fastapi", "uvicorn", "python_multipart") if find_spec(name) is None]:
-        raise AlzooError(f'`alzoo serve` needs {", ".join(missing)}. Install with: pip install "alzoo[serve]"')
+    require_extra("serve", "fastapi", "uvicorn", "python_multipart")
     if token is None:
         token = os.environ.get("ALZOO_TOKEN") or secrets.token_urlsafe(32)
     if not re.fullmatch(r"[!-~]+", token):

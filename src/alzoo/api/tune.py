@@ -1,12 +1,11 @@
 """``alzoo tune``."""
 
 import shlex
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from alzoo.api.outcome import Outcome
-from alzoo.errors import AlzooError
+from alzoo.errors import AlzooError, require_extra
 from alzoo.files import PathLike
 
 
@@ -35,8 +34,7 @@ def tune(
     """
     if not isinstance(trials, int) or trials < 1:
         raise AlzooError(f"--trials must be a whole number, 1 or more, not {trials!r}.")
-    if find_spec("optuna") is None:
-        raise AlzooError('`alzoo tune` needs Optuna. Install it with: pip install "alzoo[tune]"')
+    require_extra("tune", "optuna")
     from alzoo.bundle.tuning import OVERLAY, TRIALS, describe, tune_bundle
     from alzoo.data.study import REFUSED
 

@@ -7,7 +7,6 @@ import warnings
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +20,6 @@ from alzoo.imaging.template import load_head
 
 TOLERANCE = 1e-3
 ONNX_OPSET = 17
-
-
-def require_onnx() -> None:
-    if missing := [name for name in ("onnx", "onnxruntime") if find_spec(name) is None]:
-        raise AlzooError(f'Exporting needs {" and ".join(missing)}. In alzoo\'s folder, run: pip install ".[export]"')
 
 
 def example_images(input_shape: Sequence[int]) -> torch.Tensor:

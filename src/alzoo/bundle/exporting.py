@@ -11,7 +11,7 @@ from alzoo.bundle.configs import Config, apply_overlay, literal, read_config
 from alzoo.bundle.folders import find_bundle
 from alzoo.bundle.metadata import write_card
 from alzoo.bundle.predictor import Predictor
-from alzoo.errors import AlzooError
+from alzoo.errors import AlzooError, require_extra
 from alzoo.files import PathLike, read_json, refuse_existing, write_json
 from alzoo.record import RECORD_FILE, WEIGHTS_FILE, TrainingRecord
 
@@ -32,7 +32,7 @@ def export_bundle(model: PathLike, out: Path, *, overwrite: bool) -> tuple[Train
     record = TrainingRecord.load(run)
     out = out.resolve()
     _check_destination(out, overwrite)
-    converting.require_onnx()
+    require_extra("export", "onnx", "onnxruntime")
     if not (run / "metrics.json").is_file():
         raise AlzooError(f"{run} has no metrics.json, which the card quotes. Export the folder that training wrote.")
     if record.label in ("participant_id", "image"):

@@ -32,6 +32,7 @@ class Ensemble(nn.Module):
         # monai.bundle.load copies only the weights that match, and would leave other members random in silence.
         self.register_buffer("saved_size", torch.tensor(float(size)))
         self.register_load_state_dict_post_hook(_check_size)
+        self.eval()  # monai.bundle.load does not, and dropout would change every score. Training steps switch back.
 
     def train(self, mode: bool = True) -> "Ensemble":
         super().train(mode)

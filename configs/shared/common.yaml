@@ -6,6 +6,8 @@ model_settings:
   precision: float32 # of scoring: float32, bfloat16, or auto for bfloat16 where the hardware has it
 
 model:
+  initialize:
+    - _target_: alzoo.cli.monai_bundle.show_mistakes_plainly
   device:
     _target_: alzoo.networks.pick_device
   # Recorded with the weights. Scoring with other values is refused.

@@ -67,8 +67,8 @@ def test_the_metadata_meets_monais_schema_before_and_after_training(name, traine
 def test_without_data_training_stops_and_names_simulate(tmp_path):
     command = [sys.executable, "-m", "monai.bundle", "run", "training", "--config_file", "configs/train.json"]
     result = subprocess.run(command, cwd=copy_of("yee2021", tmp_path), capture_output=True, text=True)
-    assert result.returncode != 0
-    assert "alzoo simulate" in result.stderr
+    assert result.returncode == 2
+    assert "alzoo simulate" in result.stderr and "Traceback" not in result.stderr
 
 
 def test_without_weights_inference_gives_no_score(tmp_path, monkeypatch, cohort_dir):

@@ -20,6 +20,7 @@ metadata:
 
 model_settings:
   normalise: false # not in the paper: remove shading, gain and gamma, and keep only the brain
+  head_gain: null # not in the paper: centre the pooled features and multiply them by this
 
 model:
   bundle_name: yee2021
@@ -28,6 +29,7 @@ model:
     prepared: "@prepared"
     skull: "@skull"
     normalise: "@normalise"
+    head_gain: "@head_gain" # the weights mean something else without it
   # "MRI image pre-processing": six degrees of freedom from the brain alone, 1.5 mm, skull kept, min-max scaling.
   preprocessing:
     _target_: Compose
@@ -63,6 +65,7 @@ model:
     strides: [2, 1, 1, 2, 1, 1, 1, 1, 1]
     dilations: [1, 1, 1, 1, 1, 1, 2, 2, 3]
     negative_slope: 0.01 # our choice: PyTorch's default
+    head_gain: "@head_gain"
 
 training_settings:
   epochs: 50 # "Network training"
@@ -102,8 +105,9 @@ recipes:
   # Ours: intensities that do not depend on the scanner, and an optimiser that needs half the epochs.
   improved:
     normalise: true
+    head_gain: 20.0
     epochs: 25
-    learning_rate: 0.002
+    learning_rate: 0.001
     max_shift: 4
     optimizer:
       _target_: torch.optim.AdamW

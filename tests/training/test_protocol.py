@@ -8,10 +8,13 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 import torch
+from monai.handlers import from_engine
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import alzoo
 from alzoo import AlzooError
 from alzoo.bundle import Predictor
+from alzoo.bundle.configs import parsed, read_config, run_workflow
 from alzoo.cohorts import read_cohort, write_cohort
 from alzoo.data.datasets import CachedDataset
 from alzoo.record import TrainingRecord
@@ -38,6 +41,17 @@ def test_a_fourth_paper_learns_with_no_new_code(small_bundle, cohort_dir, tmp_pa
     assert outcome.metrics["auc"]["value"] > 0.8
     assert set(outcome.table["caveat"]) == {TrainingRecord.load(tmp_path).caveats[0]}
     assert "synthetic" in outcome.summary and "synthetic" in (tmp_path / "docs" / "README.md").read_text()
+
+
+def test_monais_tracking_can_read_the_loss_and_tensorboard_the_curves(small_bundle, cohort_dir, tmp_path):
+    config = read_config(small_bundle, "train") | {"bundle_root": str(tmp_path), "dataset_dir": str(cohort_dir)}
+    with parsed(config | {"epochs": 2, "fold": 0}) as parser:
+        run_workflow(parser)
+        output = parser.get_parsed_content("train#trainer").state.output
+    assert isinstance(from_engine(["loss"], first=True)(output), float)  # as --tracking mlflow does
+    logged = EventAccumulator(str(tmp_path / "folds" / "tensorboard" / "fold0")).Reload().Scalars("val_loss")
+    losses = read_table(tmp_path / "history.tsv")["val_loss"].astype(float)
+    assert [event.value for event in logged] == pytest.approx(losses.tolist())
 
 
 def test_yee_trains_on_stable_people_and_tests_each_once(trained, cohort):

@@ -1,5 +1,6 @@
 """The dilated 3D CNN of Yee et al. 2021."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -14,6 +15,11 @@ class DilatedNet(nn.Module):
     Maps (batch, 1, x, y, z) to logits (batch, classes). The paper's 1x1x1 convolution on the pooled
     features is a linear layer here.
 
+    Args:
+        head_gain: Not in the paper. Instance norm leaves every pooled feature close to the mean of a rectified unit
+            normal, so the head learns slowly. This takes that mean off and multiplies the rest. The network can
+            express the same functions either way.
+
     Attributes:
         smallest_input: The fewest voxels on each axis that leave the last block something to normalise.
     """
@@ -26,6 +32,7 @@ class DilatedNet(nn.Module):
         strides: Sequence[int],
         dilations: Sequence[int],
         negative_slope: float = 0.01,
+        head_gain: float | None = None,
     ) -> None:
         super().__init__()
         self.features = nn.Sequential(
@@ -41,6 +48,8 @@ class DilatedNet(nn.Module):
             )
         )
         self.classifier = Float32Linear(filters[-1], num_classes)
+        self.gain = float(head_gain or 1)
+        self.offset = (1 - negative_slope) / math.sqrt(2 * math.pi) if head_gain else 0.0
         use_fast_convolutions(self)
         size = 2
         for stride, dilation in zip(strides[::-1], dilations[::-1], strict=True):
@@ -52,4 +61,4 @@ class DilatedNet(nn.Module):
             maps = self.features(image)
         else:
             maps = one_by_one(self.features, image)
-        return self.classifier(maps.float().mean((2, 3, 4)))
+        return self.classifier((maps.float().mean((2, 3, 4)) - self.offset) * self.gain)

@@ -7,10 +7,14 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from alzoo.networks.hardware import gains_from_bfloat16
+
 
 def _is_eager_on_cpu(x: torch.Tensor) -> bool:
     exporting = torch.jit.is_tracing() or torch.compiler.is_compiling()
-    return x.device.type == "cpu" and torch.backends.mkldnn.is_available() and not exporting
+    if exporting or x.device.type != "cpu" or not torch.backends.mkldnn.is_available():
+        return False
+    return not torch.is_autocast_enabled("cpu") or gains_from_bfloat16(x.device)  # oneDNN does not emulate it
 
 
 def _onednn_convolution(layer: nn.Conv2d | nn.Conv3d, x: torch.Tensor) -> torch.Tensor:

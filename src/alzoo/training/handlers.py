@@ -83,7 +83,7 @@ class History:
         self._batches: list[tuple[float, float, float]] = []
 
     def _add(self, engine: Any) -> None:
-        output = engine.state.output
+        [output] = engine.state.output
         right = int((output["pred"].argmax(1) == output["label"]).sum())
         self._batches.append((len(output["label"]), output["loss"] * len(output["label"]), right))
 

@@ -32,7 +32,7 @@ class TrainingStep:
         self.augment = nn.Sequential(*augmentation)
         self._synchronised: nn.Module | None = None
 
-    def __call__(self, engine: SupervisedTrainer, batch: dict[str, torch.Tensor]) -> dict[str, Any]:
+    def __call__(self, engine: SupervisedTrainer, batch: dict[str, torch.Tensor]) -> list[dict[str, Any]]:
         images, labels = _on_device(engine, batch)
         images = self.augment(images)
         member = self._member(engine).train()
@@ -50,7 +50,7 @@ class TrainingStep:
         engine.optimizer.step(closure)
         if not torch.tensor(output["loss"]).isfinite():
             raise AlzooError(f"The loss became {output['loss']} in epoch {engine.state.epoch}. Lower --learning_rate.")
-        return output
+        return [output]  # MONAI's MLflow handler reads the loss only from a list, as of a decollated batch
 
     def _member(self, engine: SupervisedTrainer) -> nn.Module:
         if not distributed.is_initialized():

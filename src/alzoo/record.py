@@ -13,6 +13,8 @@ WEIGHTS_FILE = Path("models/model.pt")
 SPLITS_FILE = Path("splits.tsv")
 INHERITED_FILE = Path("inherited_participants.tsv")  # of the run that this one was fine-tuned from
 DEMENTIA_CLASSES = {"DAT", "AD"}
+DIAGNOSIS_COLUMNS = {"diagnosis", "subgroup", "enrolment_group"}
+RESEARCH_ONLY = "For research only. This is not a medical device."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +62,7 @@ class TrainingRecord:
         caveats = []
         if self.synthetic:
             caveats.append("Model trained on synthetic data: its scores say nothing about real people.")
-        if not DEMENTIA_CLASSES & set(self.classes):
+        if self.label not in DIAGNOSIS_COLUMNS and not DEMENTIA_CLASSES & set(self.classes):
             caveats.append(f"Model trained on the column {self.label}: its scores are not dementia scores.")
         if self.split != "participant":
             caveats.append(

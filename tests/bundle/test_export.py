@@ -85,7 +85,7 @@ def test_no_ids_or_paths_leave(name, exported, cohort_dir):
 def test_the_caveats_and_results_travel(exported):
     run, bundle = exported("yee2021").run, exported("yee2021").bundle
     metrics, card = read_json(run / "metrics.json"), (bundle / "docs" / "README.md").read_text()
-    assert f"| AUC | {metrics['auc']['value']:.3f} |" in card
+    assert f"| AUC | {metrics['auc']['value']:.3f} (" in card
     assert f"{metrics['n_scans']} synthetic scans of {metrics['n_participants']} participants" in card
     properties = {entry.key: entry.value for entry in onnx.load(bundle / "models" / "model.onnx").metadata_props}
     assert json.loads(properties["classes"]) == ["NC", "DAT"]

@@ -92,11 +92,9 @@ def test_nan_is_background(tmp_path):
     np.testing.assert_array_equal(scan.voxels, SCAN.voxels * inside)
 
 
-def test_a_thin_slab_is_read_unless_more_slices_are_asked_for(tmp_path):
+def test_a_thin_slab_is_read(tmp_path):
     path = nifti(tmp_path / "slab.nii", SCAN.voxels[:, :3])
     assert read_scan(path).voxels.shape == (17, 3, 20)
-    with pytest.raises(ScanRefused, match="only 3 slices"):
-        read_scan(path, min_slices=10)
 
 
 @pytest.mark.parametrize(

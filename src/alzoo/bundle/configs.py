@@ -37,12 +37,17 @@ def literal(value: Any) -> Any:
     return value
 
 
+def recipe_list(recipes: Recipes) -> list[str]:
+    if isinstance(recipes, list | tuple):
+        return [str(recipe) for recipe in recipes]
+    return str(recipes).split(",") if recipes else []
+
+
 def build_overlay(bundle: Path, config: Config, recipes: Recipes, settings: Mapping[str, Any]) -> Config:
     """The ids to replace: those of each recipe in turn, then the flags, which are checked against ``config``."""
     overlay: Config = {}
-    if recipes:
-        for recipe in recipes if isinstance(recipes, list | tuple) else str(recipes).split(","):
-            overlay |= _read_recipe(bundle, config, str(recipe))
+    for recipe in recipe_list(recipes):
+        overlay |= _read_recipe(bundle, config, recipe)
     known = ConfigParser(apply_overlay(config, overlay, add=True))
     for name, value in settings.items():
         if name not in known:

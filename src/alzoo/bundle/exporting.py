@@ -13,11 +13,10 @@ from alzoo.bundle.metadata import write_card
 from alzoo.bundle.predictor import Predictor
 from alzoo.errors import AlzooError, require_extra
 from alzoo.files import PathLike, read_json, refuse_existing, write_json
-from alzoo.record import RECORD_FILE, WEIGHTS_FILE, TrainingRecord
+from alzoo.record import RECORD_FILE, RESEARCH_ONLY, WEIGHTS_FILE, TrainingRecord
 
 TORCHSCRIPT_FILE = Path("models/model.ts")
 ONNX_FILE = Path("models/model.onnx")
-RESEARCH_ONLY = "For research only. This is not a medical device."
 
 _CONTENTS = {"LICENSE", "configs", "docs", "models"}
 _COPIED = (WEIGHTS_FILE, RECORD_FILE, Path("LICENSE"), Path("configs/logging.conf"))

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from alzoo.evaluation.wording import LABELS, format_estimate
 from alzoo.files import read_json, write_json, write_text
-from alzoo.record import TrainingRecord
+from alzoo.record import RESEARCH_ONLY, TrainingRecord
 
 HEADLINE = ("auc", "accuracy", "balanced_accuracy", "sensitivity", "specificity")
 _END_OF_TRAINING = "<!-- The bundle's own card follows. -->\n"
@@ -39,14 +40,14 @@ def write_card(source: Path, root: Path, record: TrainingRecord, metrics: dict[s
         f"# {record.bundle}, trained",
         "",
         *(f"**{_plain(caveat)}**\n" for caveat in record.caveats),
-        "For research only. This is not a medical device.",
+        RESEARCH_ONLY,
         "",
         _plain(f"Data: {_data(record)} It learnt the column {record.label}: {', '.join(record.classes)}."),
         f"Protocol: {split} by {record.split}, seed {record.seed}.",
         "",
-        f"| Held out, {metrics['n_scans']} scans of {metrics['n_participants']} participants | Value | 95% interval |",
-        "|---|---|---|",
-        *(_metric_row(name, metrics[name]) for name in HEADLINE if metrics.get(name)),
+        f"| Held out, {metrics['n_scans']} scans of {metrics['n_participants']} participants | Value (95% interval) |",
+        "|---|---|",
+        *(f"| {LABELS[name]} | {format_estimate(name, metrics[name])} |" for name in HEADLINE if metrics.get(name)),
         "",
     ]
     write_text(root / "docs" / "README.md", "\n".join([*lines, _END_OF_TRAINING + own]))
@@ -55,11 +56,6 @@ def write_card(source: Path, root: Path, record: TrainingRecord, metrics: dict[s
 def _data(record: TrainingRecord) -> str:
     kind = "synthetic scans" if record.synthetic else "scans"
     return f"{record.n_scans} {kind} of {record.n_participants} participants."
-
-
-def _metric_row(name: str, metric: dict[str, float | None]) -> str:
-    interval = "" if metric["low"] is None else f"{metric['low']:.3f} to {metric['high']:.3f}"
-    return f"| {name.replace('_', ' ').replace('auc', 'AUC')} | {metric['value']:.3f} | {interval} |"
 
 
 def _plain(text: str) -> str:

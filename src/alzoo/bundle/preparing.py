@@ -41,7 +41,7 @@ def prepare_scans(
     for fields, index in zip(
         tqdm(work, "Preparing", len(pending), unit="scan", disable=rank() > 0), pending, strict=True
     ):
-        journal.add(index, fields)  # type: ignore[arg-type]
+        journal.add(index, fields)
     with journal.finishing() as rows:
         if rows is None:
             return None
@@ -56,7 +56,12 @@ def prepare_scans(
 
 
 def _prepare(image: str, preprocessing: Callable[[dict], dict], out: Path, name: str) -> dict[str, Any]:
-    fields = {**dict.fromkeys(COLUMNS, ""), "alignment_correlation": None, "digest": file_digest(image), "picture": ""}
+    fields: dict[str, Any] = {
+        **dict.fromkeys(COLUMNS, ""),
+        "alignment_correlation": None,
+        "digest": file_digest(image),
+        "picture": "",
+    }
     scan = attempt(read_scan, image)
     if isinstance(scan, ScanRefused):
         return fields | {"status": "refused", "reason": scan.reason}

@@ -35,8 +35,8 @@ def prediction_table(
 def _targets(scans: pd.DataFrame, record: TrainingRecord) -> pd.Series:
     """The true class, where the table gives one.
 
-    A dementia model is judged by the subgroup before the diagnosis, since a person with MCI who later
-    converts counts as DAT.
+    The column that the model learnt comes first. For a dementia model the subgroup, by which a person with MCI who
+    later converts counts as DAT, and then the diagnosis fill the gaps.
     """
     sources = [(record.label, record.label_map)]
     if set(record.classes) == {"NC", "DAT"}:

@@ -98,8 +98,7 @@ class RunWriter:
             folds=study.plan.folds,
             trained_folds=folds,
             seed=study.plan.seed,
-            synthetic=bool(splits.filter(["synthetic"]).isin(["yes"]).any(axis=None))
-            or (self.earlier is not None and self.earlier.record.synthetic),
+            synthetic=study.synthetic or (self.earlier is not None and self.earlier.record.synthetic),
             input_settings=self.input_settings,
             input_shape=study.example.input_shape,
             prepared_grid=study.example.source_grid if study.prepared else None,

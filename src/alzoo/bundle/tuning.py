@@ -75,7 +75,7 @@ def tune_bundle(
             # Seeded afresh, so that a resumed search does not draw its first values again.
             search.sampler = optuna.samplers.TPESampler(seed=config["seed"] + done, n_startup_trials=STARTUP_TRIALS)
             _try(search, space, config | {"tuned_split": None}, study.classes, out, f"Trial {done + 1} of {trials}")
-        caveats = [SYNTHETIC] if rows.filter(["synthetic"]).isin(["yes"]).any(axis=None) else []
+        caveats = [SYNTHETIC] if study.synthetic else []
         table = _table(search, metric)
         write_table(table.assign(caveat=caveats[0]) if caveats else table, out / TRIALS)
         if not (table["state"] == "complete").any():

@@ -1,5 +1,6 @@
 """What a user names for scoring, as one table of scans."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,8 +11,7 @@ from alzoo.cohorts import load_cohort, read_cohort
 from alzoo.data.study import without_results
 from alzoo.files import PathLike
 from alzoo.imaging.sources import find_scans
-
-TABLE_SUFFIXES = (".tsv", ".csv", ".xlsx", ".txt")
+from alzoo.tables import TABLE_SUFFIXES
 
 
 def collect_inputs(inputs: PathLike | Sequence[PathLike] | None) -> pd.DataFrame:
@@ -21,7 +21,7 @@ def collect_inputs(inputs: PathLike | Sequence[PathLike] | None) -> pd.DataFrame
     """
     if not inputs:
         return pd.DataFrame({"image": []})
-    paths = inputs if isinstance(inputs, list | tuple) else [inputs]
+    paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     tables = [_rows(Path(path).expanduser().absolute()) for path in paths]
     return pd.concat(tables, ignore_index=True).fillna("")
 

@@ -9,7 +9,23 @@ import pandas as pd
 from alzoo.errors import AlzooError
 
 # Known labels from health to dementia, so that the second of two classes is the positive one.
-STAGES = ("NC", "CN", "sNC", "SMC", "uNC", "EMCI", "MCI", "sMCI", "LMCI", "pNC", "pMCI", "eDAT", "DAT", "AD", "sDAT")
+BY_SEVERITY = (
+    "NC",
+    "CN",
+    "sNC",
+    "SMC",
+    "uNC",
+    "EMCI",
+    "MCI",
+    "sMCI",
+    "LMCI",
+    "pNC",
+    "pMCI",
+    "eDAT",
+    "DAT",
+    "AD",
+    "sDAT",
+)
 
 PaperTasks = Mapping[str, Mapping[str, str] | Sequence[str]]
 
@@ -39,7 +55,7 @@ def choose_task(
     column = _filled_column(cohort, list(paper_tasks) if label is None else [str(label)])
     values = sorted(set(cohort[column]) - {""}, key=_stage)
     label_map = {value: value for value in values}
-    if label is None and set(values) & set(STAGES) and not _has_own_labels(column, values):
+    if label is None and set(values) & set(BY_SEVERITY) and not _has_own_labels(column, values):
         paper = paper_map(paper_tasks[column])
         if classes is None or not set(classes) <= set(values):
             label_map = {value: name for value, name in paper.items() if value in values}
@@ -56,7 +72,7 @@ def choose_task(
             f"Training needs two classes, and the column {column} gives only {', '.join(found) or 'none'}"
             f" (its values are {', '.join(values[:12])}). Add scans, or name the column to learn with --label."
         )
-    if len(found) == 2 and set(found) <= set(STAGES):
+    if len(found) == 2 and set(found) <= set(BY_SEVERITY):
         found.sort(key=_stage)
     return Task(column, found, {value: name for value, name in label_map.items() if name in found})
 
@@ -67,7 +83,7 @@ def paper_map(task: Mapping[str, str] | Sequence[str]) -> dict[str, str]:
 
 def _has_own_labels(column: str, values: Sequence[str]) -> bool:
     """Two diagnoses such as NC and ``patient`` are a task of their own, not the paper's with one class missing."""
-    return column == "diagnosis" and len(values) == 2 and not set(values) <= set(STAGES)
+    return column == "diagnosis" and len(values) == 2 and not set(values) <= set(BY_SEVERITY)
 
 
 def _filled_column(cohort: pd.DataFrame, names: Sequence[str]) -> str:
@@ -84,4 +100,4 @@ def _filled_column(cohort: pd.DataFrame, names: Sequence[str]) -> str:
 
 
 def _stage(value: str) -> tuple[int, str]:
-    return STAGES.index(value) if value in STAGES else len(STAGES), value
+    return BY_SEVERITY.index(value) if value in BY_SEVERITY else len(BY_SEVERITY), value

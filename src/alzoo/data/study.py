@@ -87,6 +87,10 @@ class Study:
         return self._triage.loc[self._triage["kind"] != "", ["image", "participant_id", "kind", "reason"]]
 
     @property
+    def synthetic(self) -> bool:
+        return bool(self.splits.filter(["synthetic"]).isin(["yes"]).any(axis=None))
+
+    @property
     def example(self) -> Entry:
         return self.cache.entry(self.splits["image"].iloc[0])
 

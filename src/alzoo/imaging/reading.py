@@ -15,12 +15,11 @@ from alzoo.imaging.scan import Scan
 from alzoo.imaging.sources import resolve
 
 
-def read_scan(address: PathLike, *, min_slices: int = 2) -> Scan:
+def read_scan(address: PathLike) -> Scan:
     """Read one 3D image, in the file's own axis order.
 
     Args:
         address: A file or a DICOM series, on disk or inside a zip.
-        min_slices: Refuse an image that is thinner than this along any axis. A single slice is always refused.
 
     Raises:
         ScanRefused: The address holds no single, whole, oriented 3D image.
@@ -34,10 +33,6 @@ def read_scan(address: PathLike, *, min_slices: int = 2) -> Scan:
             voxels, affine = read_itk(address, source)
         else:
             voxels, affine = read_nifti(address, source)
-    if min(voxels.shape) < min_slices:
-        raise ScanRefused(
-            address, f"only {min(voxels.shape)} slices, where at least {min_slices} are needed. Give the whole volume."
-        )
     affine = affine.astype(float)
     _check_affine(address, affine)
     return Scan(_finite(address, voxels), affine, address)

@@ -10,7 +10,6 @@ import pydicom
 from matplotlib.figure import Figure
 from matplotlib.image import imread
 
-from alzoo.bundle.exporting import RESEARCH_ONLY
 from alzoo.bundle.predictor import Predictor
 from alzoo.errors import ScanRefused
 from alzoo.explain import explain
@@ -19,6 +18,7 @@ from alzoo.imaging.formats.dicom_headers import read_header
 from alzoo.imaging.formats.dicom_series import group_series
 from alzoo.imaging.reading import read_scan
 from alzoo.imaging.sources import split_series
+from alzoo.record import RESEARCH_ONLY
 from alzoo.reports.overlays import overlay_png
 from alzoo.transforms.tensors import alignment_of
 

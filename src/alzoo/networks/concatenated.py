@@ -1,5 +1,7 @@
 """The concatenated ResNet18 and DenseNet121 features of Odusami et al. 2022, on a stack of slices."""
 
+from collections.abc import Callable
+
 import torch
 from monai.networks.nets import DenseNet121, ResNet
 from torch import nn
@@ -9,7 +11,7 @@ from alzoo.networks.imagenet import MEAN, STD, load_backbone
 from alzoo.networks.layers import Float32Linear, pool_first, use_fast_convolutions
 
 N_FEATURES = 512 + 1024
-INITIALISERS = {"kaiming": nn.init.kaiming_uniform_, "xavier": nn.init.xavier_uniform_}
+INITIALISERS: dict[str, Callable] = {"kaiming": nn.init.kaiming_uniform_, "xavier": nn.init.xavier_uniform_}
 
 
 def resnet18(*, classifier: bool = False) -> ResNet:

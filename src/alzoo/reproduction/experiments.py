@@ -10,7 +10,16 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
-from alzoo.bundle.configs import Config, Recipes, apply_overlay, build_overlay, parsed, read_config, run_workflow
+from alzoo.bundle.configs import (
+    Config,
+    Recipes,
+    apply_overlay,
+    build_overlay,
+    parsed,
+    read_config,
+    recipe_list,
+    run_workflow,
+)
 from alzoo.bundle.folders import find_bundle
 from alzoo.bundle.predictor import scoring_config
 from alzoo.bundle.training import PASSING_SETTINGS, check_destination, train_bundle
@@ -40,7 +49,7 @@ class Experiments:
         self.bundle = find_bundle(name)
         self.source = cohort
         self.settings = settings
-        self.recipes = list(recipe) if isinstance(recipe, list | tuple) else str(recipe).split(",") if recipe else []
+        self.recipes = recipe_list(recipe)
         self.runs: dict[str, Run] = {}
         self.scores: list[Scores] = []
         self._digests: dict[str, str] = {}

@@ -34,7 +34,7 @@ class EpochProgress:
     def _show(self, engine: Engine) -> None:
         metrics = engine.state.metrics
         shown = {name: metrics[name] for name in ("train_loss", "val_loss", "val_auc") if name in metrics}
-        self._bar.set_postfix({"epoch": engine.state.epoch, **shown}, refresh=False)
+        self._bar.set_postfix(shown | {"epoch": engine.state.epoch}, refresh=False)
         for name, value in metrics.items():
             self._writer.add_scalar(name, value, engine.state.epoch)
 

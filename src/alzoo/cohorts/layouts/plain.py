@@ -1,7 +1,6 @@
 """The user's own table with a row for each scan, and cohort tables written earlier."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from alzoo.cohorts.download import Download
 from alzoo.cohorts.findings import Findings, Image, Omission, Who
@@ -10,7 +9,8 @@ from alzoo.cohorts.naming import participant_in, session_offset_days, study_id
 from alzoo.cohorts.sheet import Sheet
 from alzoo.cohorts.table import require_filled
 from alzoo.errors import AlzooError, ScanRefused
-from alzoo.imaging.sources import walk
+from alzoo.imaging.addresses import exists
+from alzoo.imaging.sources import split_series
 
 
 @dataclass(frozen=True)
@@ -104,10 +104,7 @@ def _add(sheet: Sheet, download: Download, findings: Findings, ids: IdRule, *, o
 
 
 def _exists(address: str) -> bool:
-    for path in (address, address.rpartition("#")[0]):
-        try:
-            if path and (Path(path).exists() or next(walk(path), None)):
-                return True
-        except (ScanRefused, OSError):
-            continue
-    return False
+    try:
+        return exists(split_series(address)[0])
+    except (ScanRefused, OSError):
+        return False

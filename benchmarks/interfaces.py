@@ -141,6 +141,23 @@ def features(name: str, inputs: dict[str, Path], count: int) -> None:
         )
 
 
+def serve(name: str, inputs: dict[str, Path]) -> None:
+    """Prints lines of its own. The run is that of ``features``."""
+    scans, requests = [inputs["1 mm"], inputs["2 mm"]], "200" if name == "yee2021" else "20"
+    words = [
+        "-m",
+        "benchmarks.service",
+        Path(f"{name}-run").absolute(),
+        *scans,
+        "--requests",
+        requests,
+        "--repeats",
+        "4",
+    ]
+    print(f"\n{name} over HTTP:", flush=True)
+    subprocess.run([sys.executable, *words], cwd=Path(__file__).parents[1], check=True)
+
+
 def memory() -> None:
     """One fold of yee2021, on about 100 and about 1,000 synthetic scans of 2 mm."""
     for subjects in (48, 480):
@@ -176,6 +193,9 @@ def main() -> None:
                 memory()
             else:
                 features(part, inputs, options.scans)
+        for name in TRAINING:
+            if name in options.parts:
+                serve(name, inputs)
 
 
 if __name__ == "__main__":

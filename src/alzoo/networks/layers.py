@@ -22,7 +22,7 @@ def _onednn_convolution(layer: nn.Conv2d | nn.Conv3d, x: torch.Tensor) -> torch.
     dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else x.dtype
     x, weight = (_channels_last(tensor.to(dtype)) for tensor in (x, layer.weight))
     bias = None if layer.bias is None else layer.bias.to(dtype)
-    return torch.mkldnn_convolution(x, weight, bias, layer.padding, layer.stride, layer.dilation, layer.groups)
+    return torch.mkldnn_convolution(x, weight, bias, layer.padding, layer.stride, layer.dilation, layer.groups)  # type: ignore[arg-type]
 
 
 def _channels_last(tensor: torch.Tensor) -> torch.Tensor:
@@ -40,7 +40,7 @@ class Conv2d(nn.Conv2d):
 
 
 class Conv3d(nn.Conv3d):
-    forward = Conv2d.forward  # type: ignore[assignment]
+    forward = Conv2d.forward
 
 
 def use_fast_convolutions(network: nn.Module) -> None:

@@ -26,14 +26,16 @@ class EarlierRun:
         self.record = predictor.record
         self.met: pd.DataFrame = Membership(predictor.root, self.record).met
         self.members = [member.state_dict() for member in predictor.network.members]
+        if self.record.classes == study.classes and _shapes(self.members[0]) != _shapes(
+            network.members[0].state_dict()
+        ):
+            raise AlzooError(f"--init {run} holds another network. Give that run as the bundle to train, too.")
         for name, before, now in (
             ("classes", self.record.classes, study.classes),
             ("input settings", self.record.input_settings, input_settings),
         ):
             if before != now:
                 raise AlzooError(f"--init {run} was trained with the {name} {before}, not {now}. Use the same.")
-        if _shapes(self.members[0]) != _shapes(network.members[0].state_dict()):
-            raise AlzooError(f"--init {run} holds another network. Give that run as the bundle to train, too.")
         tested = study.splits[study.splits["role"] == TEST]
         known = tested["participant_id"].isin(self.met["participant_id"]) | tested["digest"].isin(self.met["digest"])
         if known.any():

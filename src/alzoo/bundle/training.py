@@ -56,13 +56,10 @@ def _write_bundle(source: Path, root: Path, overlay: Config, run: TrainedRun) ->
     record = run.record.load(root)  # another job may have added its fold since
     for path in (*source.glob("configs/*.*"), *source.glob("LICENSE")):
         write_text(root / path.relative_to(source), path.read_text(encoding="utf-8"))
-    write_json(root / "configs" / "train.json", apply_overlay(read_config(source, "train"), overlay, add=True))
+    config = read_config(source, "train")
+    write_json(root / "configs" / "train.json", apply_overlay(config, overlay, add=True))
     trained = {"class_names": literal(record.classes), "members": len(record.trained_folds), "dataset_dir": None}
-    new = {
-        name: value
-        for name, value in overlay.items()
-        if name not in read_config(source, "train") and name.isidentifier()
-    }
+    new = {name: value for name, value in overlay.items() if name not in config and name.isidentifier()}
     for name in ("inference", "evaluate"):
         write_json(root / "configs" / f"{name}.json", apply_overlay(read_config(source, name) | new, overlay | trained))
     stamp_metadata(root, record, run.metrics)

@@ -74,7 +74,7 @@ def make_inputs(data: Path, count: int) -> dict[str, Path]:
 
 
 def warm(name: str, inputs: dict[str, Path]) -> None:
-    from alzoo.bundle import Predictor
+    from alzoo.scoring import Predictor
 
     predictor = Predictor.load(name + "-run")
     for kind, path in inputs.items():

@@ -38,7 +38,7 @@ def main() -> None:
     parser.add_argument("--bundle", default="yee2021")
     options, moments = parser.parse_args(), random.Random(0)
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["alzoo.bundle.training", "alzoo.reports.evaluation"])
+    context.set_forkserver_preload(["alzoo.training.launch", "alzoo.reports.evaluation"])
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

@@ -17,9 +17,9 @@ from typing import Any
 import torch
 
 import alzoo
-from alzoo.bundle import Predictor
 from alzoo.cohorts import write_cohort
 from alzoo.networks import PrecisionInferer
+from alzoo.scoring import Predictor
 from alzoo.tables import read_table
 from benchmarks import plain
 from benchmarks.processes import apart

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from alzoo.bundle import Predictor
 from alzoo.cohorts import read_cohort
 from alzoo.imaging.reading import read_scan
 from alzoo.imaging.scan import Scan
 from alzoo.networks import PrecisionInferer
+from alzoo.scoring import Predictor
 
 
 def bias_field(voxels: np.ndarray, random: np.random.Generator) -> np.ndarray:

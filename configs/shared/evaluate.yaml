@@ -7,10 +7,10 @@ settings:
 
 scoring:
   scans:
-    _target_: alzoo.data.inputs.labelled_inputs
+    _target_: alzoo.scoring.inputs.labelled_inputs
     source: "@dataset_dir"
   job:
-    _target_: alzoo.bundle.ScoringJob
+    _target_: alzoo.scoring.job.ScoringJob
     predictor: "@predictor"
     rows: "$@dataset.data"
     output_dir: "@output_dir"

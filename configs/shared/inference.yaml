@@ -31,7 +31,7 @@ scoring:
       - _target_: DeleteItemsd
         keys: [image, image_meta_dict]
   predictor:
-    _target_: alzoo.bundle.Predictor
+    _target_: alzoo.scoring.Predictor
     bundle_root: "@bundle_root"
     preprocessing: "@preprocessing"
     network_def: "@network_def"
@@ -40,14 +40,14 @@ scoring:
     input_settings: "@input_settings"
 
   scans:
-    _target_: alzoo.data.inputs.collect_inputs
+    _target_: alzoo.scoring.inputs.collect_inputs
     inputs: "@dataset_dir"
   dataset:
     _target_: Dataset
     data: "$@scans.to_dict('records')"
     transform: "@preprocessing"
   job:
-    _target_: alzoo.bundle.ScoringJob
+    _target_: alzoo.scoring.job.ScoringJob
     predictor: "@predictor"
     rows: "$@dataset.data"
     output_dir: "@output_dir"

@@ -154,7 +154,7 @@ engines:
       decollate: false
 
   earlier_run:
-    _target_: alzoo.bundle.fine_tuning.EarlierRun
+    _target_: alzoo.training.fine_tuning.EarlierRun
     _disabled_: "$not @init"
     run: "@init"
     study: "@study"
@@ -181,7 +181,7 @@ engines:
     fold: "@fold"
     tuned_split: "@tuned_split"
   run_writer:
-    _target_: alzoo.bundle.RunWriter
+    _target_: alzoo.training.run_writer.RunWriter
     bundle: "@bundle_name"
     study: "@study"
     network: "@network"

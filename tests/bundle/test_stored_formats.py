@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 import torch
 
-from alzoo.bundle import Predictor
 from alzoo.bundle.configs import parsed, read_config
+from alzoo.scoring import Predictor
 
 STORED = sorted(Path(__file__).parent.glob("format_*/*"))
 

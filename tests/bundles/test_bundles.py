@@ -12,10 +12,10 @@ import torch
 from monai.bundle import ConfigWorkflow, ckpt_export, load, run, verify_metadata, verify_net_in_out
 
 import alzoo
-from alzoo.bundle import Predictor
 from alzoo.bundle.folders import shipped_bundles
 from alzoo.errors import user_error
 from alzoo.record import RECORD_FILE
+from alzoo.scoring import Predictor
 from alzoo.tables import read_table
 
 ROOT = Path(__file__).parents[2]

@@ -14,11 +14,11 @@ from nibabel.affines import apply_affine, from_matvec
 from scipy.spatial.transform import Rotation
 
 import alzoo
-from alzoo.bundle import Predictor
 from alzoo.explain import TITLES
 from alzoo.imaging.reslice import reslice
 from alzoo.imaging.scan import Grid, Scan
 from alzoo.imaging.template import load_head
+from alzoo.scoring import Predictor
 
 LESION_MM, RADIUS_MM = np.array([24, -2, 26]), 13
 GRID = Grid((96, 128, 128), from_matvec(2 * np.eye(3), (-95, -145, -125)))

@@ -10,12 +10,12 @@ import pytest
 import torch
 
 import alzoo
-from alzoo.bundle import Predictor
 from alzoo.cohorts import read_cohort
 from alzoo.imaging.reading import read_scan
 from alzoo.imaging.reslice import reslice
 from alzoo.imaging.scan import Grid, Scan
 from alzoo.imaging.writing import write_scan
+from alzoo.scoring import Predictor
 
 MODELS = ("yee2021", "solano2021", "odusami2022", "frozen")
 # The dementia score that every model gives to each of the two scans.

@@ -8,10 +8,10 @@ import pytest
 import torch
 
 import alzoo
-from alzoo.bundle import Predictor
 from alzoo.cohorts import read_cohort, write_cohort
 from alzoo.imaging.scan import Scan
 from alzoo.imaging.writing import write_scan
+from alzoo.scoring import Predictor
 from tests.integrations.exports import MODELS, SCORES, TOLERANCE
 from tests.integrations.label_server import DidNotStart, infer, scores, serving, train, wait_for
 

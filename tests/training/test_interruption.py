@@ -11,8 +11,8 @@ import torch
 
 import alzoo
 from alzoo import AlzooError
-from alzoo.bundle import Predictor
-from alzoo.data.journal import Journal
+from alzoo.scoring import Predictor
+from alzoo.scoring.journal import Journal
 from alzoo.tables import read_table
 
 

@@ -13,11 +13,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import alzoo
 from alzoo import AlzooError
-from alzoo.bundle import Predictor
 from alzoo.bundle.configs import parsed, read_config, run_workflow
 from alzoo.cohorts import read_cohort, write_cohort
 from alzoo.data.datasets import CachedDataset
 from alzoo.record import TrainingRecord
+from alzoo.scoring import Predictor
 from alzoo.tables import read_table
 from alzoo.training import ClassWeights
 

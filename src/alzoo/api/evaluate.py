@@ -47,8 +47,8 @@ def evaluate(
 
 def _evaluate_model(model: PathLike, out: Path, settings: dict[str, Any]) -> Outcome:
     from alzoo.bundle.configs import parsed, run_workflow
-    from alzoo.bundle.predictor import scoring_config
     from alzoo.evaluation import headline
+    from alzoo.scoring.predictor import scoring_config
 
     with parsed(scoring_config(model, "evaluate", settings)) as parser:
         table = run_workflow(parser)

@@ -16,7 +16,7 @@ def export(*, model: PathLike, out: PathLike, overwrite: bool = False) -> Outcom
         out: The bundle's folder. For MONAI Label's stock app, its name must contain "classification".
         overwrite: Replace an earlier export in the folder.
     """
-    from alzoo.bundle.exporting import export_bundle
+    from alzoo.exporting.sharing import export_bundle
 
     out = Path(out)
     record, differences = export_bundle(model, out, overwrite=overwrite)

@@ -36,7 +36,7 @@ def predict(
         overwrite: Replace earlier predictions in the folder.
     """
     from alzoo.bundle.configs import literal, parsed, run_workflow
-    from alzoo.bundle.predictor import scoring_config
+    from alzoo.scoring.predictor import scoring_config
 
     if not explain and (atlas or target):
         raise AlzooError("--atlas and --target shape the explanation. Pass --explain too.")
@@ -45,7 +45,7 @@ def predict(
     config = scoring_config(model, "inference", settings | given)
     if explain:
         config["job"]["extra"] = {
-            "_target_": "alzoo.bundle.explaining.ExplanationWriter",
+            "_target_": "alzoo.scoring.explaining.ExplanationWriter",
             "predictor": "@predictor",
             "output_dir": "@output_dir",
             "atlas": literal(atlas),
@@ -57,7 +57,7 @@ def predict(
     if table is None:
         return Outcome.of_scans(out, None, "")
     if overwrite and (out / "explanations").is_dir():
-        from alzoo.bundle.explaining import remove_stale_explanations
+        from alzoo.scoring.explaining import remove_stale_explanations
 
         remove_stale_explanations(out, table.get("explanation", []))
     scored = table[table["status"] == "ok"]

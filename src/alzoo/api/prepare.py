@@ -24,8 +24,8 @@ def prepare(
     """
     from alzoo.bundle.configs import apply_overlay, build_overlay, parsed, read_config
     from alzoo.bundle.folders import find_bundle
-    from alzoo.bundle.preparing import SHEET, TABLE, prepare_scans
-    from alzoo.data.inputs import collect_inputs
+    from alzoo.scoring.inputs import collect_inputs
+    from alzoo.scoring.preparing import SHEET, TABLE, prepare_scans
 
     if not inputs:
         raise AlzooError("There is nothing to prepare. Name a scan, a folder, a zip or a cohort table.")

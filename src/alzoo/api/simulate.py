@@ -35,7 +35,7 @@ def simulate(
 
     from alzoo.cohorts import write_cohort
     from alzoo.cohorts.subgroups import SUBGROUP_TARGETS
-    from alzoo.data.simulation.cohort import SCAN_PATTERN, write_scans
+    from alzoo.simulation.cohort import SCAN_PATTERN, write_scans
 
     # The table goes first and comes back last, so that it never lists the scans of two simulations.
     table_path.unlink(missing_ok=True)

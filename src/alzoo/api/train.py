@@ -28,9 +28,9 @@ def train(
         recipe: An overlay: the name of one of the bundle's, or a file. Separate several with commas.
         overwrite: Discard an earlier run in the folder.
     """
-    from alzoo.bundle.training import train_bundle
     from alzoo.data.study import REFUSED
     from alzoo.evaluation import headline
+    from alzoo.training.launch import train_bundle
 
     out = Path(out)
     run = train_bundle(name, cohort=cohort, out=out, recipe=recipe, overwrite=overwrite, settings=settings)

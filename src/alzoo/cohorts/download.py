@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from alzoo.cohorts.findings import Findings, Omission
-from alzoo.cohorts.sheet import Sheet
+from alzoo.cohorts.study_table import Sheet
 from alzoo.errors import AlzooError, ScanRefused
 from alzoo.files import PathLike
 from alzoo.imaging.addresses import refusing

@@ -8,8 +8,8 @@ import numpy as np
 from torch.utils.data import Dataset, DistributedSampler, Sampler
 
 from alzoo.data.cache import InputCache
-from alzoo.data.ranks import rank, world_size
 from alzoo.errors import AlzooError
+from alzoo.jobs.ranks import rank, world_size
 
 
 class CachedDataset(Dataset):

@@ -15,10 +15,10 @@ from alzoo.data.cache import Entry, InputCache
 from alzoo.data.fingerprint import digest
 from alzoo.data.labels import PaperTasks, Task, choose_task, paper_map
 from alzoo.data.parallel import map_scans
-from alzoo.data.ranks import rank, world_size
 from alzoo.data.splits import TEST, SplitPlan, check_no_overlap
 from alzoo.errors import AlzooError, ScanRefused
 from alzoo.files import PathLike
+from alzoo.jobs.ranks import rank, world_size
 
 NO_DATA = (
     "There is no data to train on. Pass --dataset_dir DIR, where DIR holds cohort.tsv or a study's download."

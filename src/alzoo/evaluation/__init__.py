@@ -1,8 +1,8 @@
 """Rows of predictions to numbers. Nothing here imports torch or matplotlib."""
 
+from alzoo.evaluation.formatting import headline
 from alzoo.evaluation.metrics import decide, point_metrics
 from alzoo.evaluation.predictions import read_predictions
 from alzoo.evaluation.summary import evaluate_predictions
-from alzoo.evaluation.wording import headline
 
 __all__ = ["decide", "evaluate_predictions", "headline", "point_metrics", "read_predictions"]

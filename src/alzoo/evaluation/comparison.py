@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from alzoo.errors import AlzooError
-from alzoo.evaluation import notices
+from alzoo.evaluation import warnings
 from alzoo.evaluation.baseline import with_baseline
 from alzoo.evaluation.bootstrap import REPLICATES
 from alzoo.evaluation.classes import is_dementia_score
+from alzoo.evaluation.formatting import baseline_name, key_figures, sample_size
 from alzoo.evaluation.groups import contrasts, group
 from alzoo.evaluation.metrics import decide
 from alzoo.evaluation.results import Resampled, counts
 from alzoo.evaluation.scored import Scored
-from alzoo.evaluation.wording import baseline_name, key_figures, sample_size
 from alzoo.record import TrainingRecord
 
 # What tells a participant's scans apart, the surest first.
@@ -78,8 +78,8 @@ def compare_pair(
     models = list(zip("AB", (pair.a, pair.b), records, strict=True))
     a_right, b_right = (decide(rows.probabilities) == rows.targets for rows in (pair.a, pair.b))
     return {
-        "warnings": [f"{name}: {text}" for name, rows, _ in models for text in notices.warnings(rows)],
-        "caveats": [f"{name}: {text}" for name, rows, record in models for text in notices.caveats(rows, record)],
+        "warnings": [f"{name}: {text}" for name, rows, _ in models for text in warnings.warnings(rows)],
+        "caveats": [f"{name}: {text}" for name, rows, record in models for text in warnings.caveats(rows, record)],
         "classes": a.classes,
         "matched_on": pair.matched_on,
         "n_only_a": pair.n_only_a,

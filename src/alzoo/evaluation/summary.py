@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from alzoo.evaluation import notices
+from alzoo.evaluation import warnings
 from alzoo.evaluation.baseline import with_baseline
 from alzoo.evaluation.bootstrap import REPLICATES
 from alzoo.evaluation.curves import calibration
@@ -42,8 +42,8 @@ def evaluate_predictions(
     leakage = None if splits is None else count_leaks(scored, splits)
     slices = None if slice_predictions is None or slice_predictions.empty else Scored.of(slice_predictions, record)
     return {
-        "warnings": notices.warnings(scored, leakage),
-        "caveats": notices.caveats(scored, record),
+        "warnings": warnings.warnings(scored, leakage),
+        "caveats": warnings.caveats(scored, record),
         "classes": scored.classes,
         **result(scored, detailed=True),
         "left_out": scored.left_out,

@@ -16,10 +16,10 @@ from monai.deploy.operators.dicom_text_sr_writer_operator import DICOMTextSRWrit
 from monai.deploy.operators.dicom_utils import ModelInfo
 from pydicom import Dataset
 
-from alzoo.bundle.predictor import Predictor
 from alzoo.errors import AlzooError, ScanRefused
 from alzoo.imaging.sources import find_scans
 from alzoo.integrations.findings import TITLE, examine
+from alzoo.scoring.predictor import Predictor
 
 SERIES = "study_selected_series_list"
 # The writers declare Latin-1, which would spoil other patients' names.

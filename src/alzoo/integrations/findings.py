@@ -10,7 +10,6 @@ import pydicom
 from matplotlib.figure import Figure
 from matplotlib.image import imread
 
-from alzoo.bundle.predictor import Predictor
 from alzoo.errors import ScanRefused
 from alzoo.explain import explain
 from alzoo.imaging.addresses import open_address, refusing, walk
@@ -20,6 +19,7 @@ from alzoo.imaging.reading import read_scan
 from alzoo.imaging.sources import split_series
 from alzoo.record import RESEARCH_ONLY
 from alzoo.reports.overlays import overlay_png
+from alzoo.scoring.predictor import Predictor
 from alzoo.transforms.tensors import alignment_of
 
 TITLE = "alzoo research report"

@@ -17,12 +17,12 @@ from monailabel.interfaces.tasks.train import TrainTask
 import alzoo
 from alzoo.bundle.configs import read_config
 from alzoo.bundle.folders import find_bundle
-from alzoo.bundle.predictor import Predictor
 from alzoo.cohorts import write_cohort
 from alzoo.errors import AlzooError, ScanRefused
 from alzoo.files import read_json
 from alzoo.integrations.label_cohort import class_column, labelled_cohort
 from alzoo.record import RESEARCH_ONLY, TrainingRecord
+from alzoo.scoring.predictor import Predictor
 
 # What a training request may set, and the bundle's name for each.
 TRAIN_OPTIONS = {"max_epochs": "epochs", "folds": "folds", "seed": "seed"}

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from alzoo.evaluation.comparison import Pair, verdict
+from alzoo.evaluation.formatting import LABELS, baseline_name, key_figures, sample_size
 from alzoo.evaluation.metrics import OVERALL
-from alzoo.evaluation.wording import LABELS, baseline_name, key_figures, sample_size
 from alzoo.reports.document import Facts, Plot, Section, Table, write_report
 from alzoo.reports.figures import roc_curves, roc_figure
 from alzoo.reports.overview import methods_section

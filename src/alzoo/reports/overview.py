@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from alzoo.evaluation.formatting import baseline_name, counted, key_figures, sample_size
 from alzoo.evaluation.scored import Scored, describe_counts, number_column
-from alzoo.evaluation.wording import baseline_name, counted, key_figures, sample_size
 from alzoo.record import TrainingRecord
 from alzoo.reports.document import Facts, Section, Table
 

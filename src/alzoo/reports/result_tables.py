@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from alzoo.evaluation.wording import LABELS, format_estimate
+from alzoo.evaluation.formatting import LABELS, format_estimate
 from alzoo.reports.document import Table
 
 Result = Mapping[str, Any]

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from alzoo.evaluation.formatting import LABELS, baseline_name
 from alzoo.evaluation.groups import group
 from alzoo.evaluation.metrics import OVERALL, PER_CLASS
 from alzoo.evaluation.scored import Scored
-from alzoo.evaluation.wording import LABELS, baseline_name
 from alzoo.reports import figures
 from alzoo.reports.document import Block, Plot, Section, Table
 from alzoo.reports.result_tables import cell, crossed_table, flat, groups_table, metrics_table, size_cells

@@ -21,17 +21,17 @@ from alzoo.bundle.configs import (
     run_workflow,
 )
 from alzoo.bundle.folders import find_bundle
-from alzoo.bundle.predictor import scoring_config
-from alzoo.bundle.training import PASSING_SETTINGS, check_destination, train_bundle
 from alzoo.cohorts import load_cohort, write_cohort
 from alzoo.data.fingerprint import digest
-from alzoo.data.journal import file_digest
 from alzoo.data.labels import choose_task
 from alzoo.data.study import without_results
 from alzoo.errors import AlzooError
 from alzoo.files import PathLike
 from alzoo.reproduction.results import Run, Scores
 from alzoo.reproduction.workspace import Workspace
+from alzoo.scoring.journal import file_digest
+from alzoo.scoring.predictor import scoring_config
+from alzoo.training.launch import PASSING_SETTINGS, check_destination, train_bundle
 
 
 class Experiments:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from alzoo.bundle.predictor import Predictor
 from alzoo.data.fingerprint import digest
 from alzoo.explain import TITLES, explain
 from alzoo.files import atomic
@@ -14,6 +13,7 @@ from alzoo.reports.document import Picture
 from alzoo.reports.overlays import overlay_png
 from alzoo.reproduction.experiments import Experiments
 from alzoo.reproduction.results import Run
+from alzoo.scoring.predictor import Predictor
 from alzoo.transforms.tensors import alignment_of, as_scan
 
 

@@ -14,7 +14,16 @@ from alzoo.evaluation.results import result
 from alzoo.evaluation.scored import Scored
 from alzoo.reports.document import Block, Plot, Section, Table
 from alzoo.reports.result_tables import UNDEFINED
-from alzoo.reproduction.beside import BASELINE, HERE, NO_DATA, PUBLISHED, RATE_NAMES, Pair, beside, without_repeats
+from alzoo.reproduction.comparison_tables import (
+    BASELINE,
+    HERE,
+    NO_DATA,
+    PUBLISHED,
+    RATE_NAMES,
+    Pair,
+    beside,
+    without_repeats,
+)
 from alzoo.reproduction.figures import embedding_figure, tasks_confusion_figure
 from alzoo.reproduction.published import published, published_table
 from alzoo.reproduction.results import Run

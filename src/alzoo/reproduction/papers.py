@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from alzoo.data.ranks import world_size
 from alzoo.errors import AlzooError
+from alzoo.jobs.ranks import world_size
 from alzoo.reproduction import odusami, solano, yee
 from alzoo.reproduction.experiments import Experiments
 from alzoo.reproduction.report import Findings, write_findings

@@ -7,10 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from alzoo.bundle.configs import read_config
-from alzoo.evaluation.wording import key_figures, sample_size
+from alzoo.evaluation.formatting import key_figures, sample_size
 from alzoo.reports.document import Facts, Section, Table, write_report
 from alzoo.reports.result_tables import cell, flat, size_cells
-from alzoo.reproduction.beside import BASELINE
+from alzoo.reproduction.comparison_tables import BASELINE
 from alzoo.reproduction.experiments import Experiments
 from alzoo.reproduction.results import Run
 

@@ -8,7 +8,7 @@ from alzoo.evaluation.metrics import PER_CLASS
 from alzoo.reports.document import Plot, Section, Table
 from alzoo.reports.figures import confusion_figure, performance_figure, roc_curves
 from alzoo.reports.result_tables import UNDEFINED, groups_table, metrics_table
-from alzoo.reproduction.beside import BASELINE, HERE, NO_DATA, PUBLISHED
+from alzoo.reproduction.comparison_tables import BASELINE, HERE, NO_DATA, PUBLISHED
 from alzoo.reproduction.experiments import Experiments
 from alzoo.reproduction.maps import map_blocks
 from alzoo.reproduction.published import published_table

@@ -12,7 +12,7 @@ from alzoo.evaluation.scored import Scored
 from alzoo.reports.document import Block, Plot, Table
 from alzoo.reports.figures import roc_curves
 from alzoo.reports.result_tables import UNDEFINED
-from alzoo.reproduction.beside import BASELINE, RATE_NAMES, without_repeats
+from alzoo.reproduction.comparison_tables import BASELINE, RATE_NAMES, without_repeats
 from alzoo.reproduction.figures import evaluations_figure
 from alzoo.reproduction.published import published
 

@@ -5,14 +5,14 @@ from functools import partial
 import pandas as pd
 
 from alzoo.cohorts.subgroups import SUBGROUP_TARGETS
+from alzoo.evaluation.formatting import LABELS
 from alzoo.evaluation.groups import CONTRASTS, group
 from alzoo.evaluation.results import result
 from alzoo.evaluation.scored import Scored, number_column, text_column
-from alzoo.evaluation.wording import LABELS
 from alzoo.reports.document import Block, Section, Table
 from alzoo.reports.result_tables import UNDEFINED, Result, groups_table
 from alzoo.reports.sections import violins
-from alzoo.reproduction.beside import BASELINE, HERE, NO_DATA, PUBLISHED, Pair, beside, without_repeats
+from alzoo.reproduction.comparison_tables import BASELINE, HERE, NO_DATA, PUBLISHED, Pair, beside, without_repeats
 from alzoo.reproduction.published import published, published_table
 
 DATASETS = ("ADNI", "AIBL", "OASIS", "MIRIAD")

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from alzoo.bundle.explaining import Explainer
-from alzoo.bundle.predictor import Predictor
-from alzoo.bundle.rows import prediction_table
 from alzoo.errors import AlzooError, ScanRefused
 from alzoo.files import PathLike
 from alzoo.imaging.reading import read_scan
+from alzoo.scoring.explaining import Explainer
+from alzoo.scoring.prediction_table import prediction_table
+from alzoo.scoring.predictor import Predictor
 
 
 class Model:

@@ -5,7 +5,7 @@ from typing import TypeVar
 import torch
 from torch import distributed
 
-from alzoo.data.ranks import world_size
+from alzoo.jobs.ranks import world_size
 
 Item = TypeVar("Item")
 

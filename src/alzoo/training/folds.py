@@ -12,10 +12,10 @@ from monai.engines import SupervisedEvaluator, SupervisedTrainer, Workflow
 from torch import distributed, nn
 
 from alzoo.data.fingerprint import digest
-from alzoo.data.ranks import rank, world_size
 from alzoo.data.splits import TEST, TRAIN, VALIDATION
 from alzoo.data.study import Study
 from alzoo.errors import AlzooError
+from alzoo.jobs.ranks import rank, world_size
 from alzoo.training.distributed import gather
 from alzoo.training.handlers import BestWeights, CollectLogits, History
 from alzoo.training.steps import member_of

@@ -7,8 +7,8 @@ from ignite.engine import Engine, Events
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from alzoo.data.ranks import rank
 from alzoo.files import PathLike
+from alzoo.jobs.ranks import rank
 
 
 class EpochProgress:

@@ -9,7 +9,7 @@ from alzoo.cohorts import vocabulary
 from alzoo.cohorts.download import Download
 from alzoo.cohorts.findings import Findings, Image, Omission, Who
 from alzoo.cohorts.layouts import adni_visits, ida
-from alzoo.cohorts.sheet import Sheet
+from alzoo.cohorts.study_table import Sheet
 
 _PTID = re.compile(r".*(?<!\d)(\d{3}_S_\d{4,5})(?!\d)", re.IGNORECASE)
 # The collection CSV, the search export, All_Images, Key_MRI, MRILIST and MPRAGEMETA.

@@ -8,7 +8,7 @@ from alzoo.cohorts import vocabulary
 from alzoo.cohorts.download import Download
 from alzoo.cohorts.findings import Assessment, Findings, Omission, Who
 from alzoo.cohorts.naming import session_offset_days
-from alzoo.cohorts.sheet import Sheet
+from alzoo.cohorts.study_table import Sheet
 from alzoo.cohorts.subgroups import DAYS_PER_YEAR, OTHER_DEMENTIA, STAGES
 from alzoo.cohorts.timeline import calendar_day
 

@@ -7,7 +7,7 @@ from alzoo.cohorts.findings import Assessment, Findings, Image, Omission, Who
 from alzoo.cohorts.layouts import ida
 from alzoo.cohorts.layouts.adni_visits import STAGE_CODES, add_demographics
 from alzoo.cohorts.naming import session_offset_days, study_id
-from alzoo.cohorts.sheet import Sheet
+from alzoo.cohorts.study_table import Sheet
 
 _TREE = rf".*/(?P<rid>\d+){ida.TREE}"
 

@@ -4,7 +4,7 @@ import re
 
 from alzoo.cohorts.download import Download
 from alzoo.cohorts.findings import Assessment, Findings, Image, Omission, Who
-from alzoo.cohorts.sheet import Sheet
+from alzoo.cohorts.study_table import Sheet
 
 _SESSION = re.compile(r".*(?P<id>OAS(?P<study>[12])_\d{4})_(?P<session>MR\d+)", re.IGNORECASE)
 # The images of one session, best first: the average of its repeats, a repeat, the user's own file, atlas space.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from alzoo.cohorts.download import Download
 from alzoo.cohorts.findings import Assessment, Findings, Image, Omission, Who
 from alzoo.cohorts.naming import session_key
-from alzoo.cohorts.sheet import Sheet
+from alzoo.cohorts.study_table import Sheet
 from alzoo.cohorts.subgroups import DAYS_PER_YEAR, OTHER_DEMENTIA
 
 _SCAN = re.compile(r".*(OAS3\d{4})_(?:MR_|sess?-)d(-?\d+)")

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from alzoo.cohorts.findings import Findings
-from alzoo.cohorts.sheet import Sheet
+from alzoo.cohorts.study_table import Sheet
 from alzoo.cohorts.table import tidy
 from alzoo.tables import column_key
 

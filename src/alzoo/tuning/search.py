@@ -17,17 +17,17 @@ from tqdm import tqdm
 
 from alzoo.bundle.configs import Config, Recipes, apply_overlay, build_overlay, literal, parsed, read_config
 from alzoo.bundle.folders import find_bundle
-from alzoo.bundle.search_space import SPLIT_SETTINGS, Space, own_values, read_space
-from alzoo.bundle.training import PASSING_SETTINGS, check_destination
-from alzoo.bundle.trial import run_trial
 from alzoo.cohorts import write_cohort
-from alzoo.data.development import development_rows
 from alzoo.data.fingerprint import digest
-from alzoo.data.ranks import world_size
 from alzoo.errors import AlzooError
 from alzoo.files import PathLike, read_json, refuse_existing, write_json
+from alzoo.jobs.ranks import world_size
 from alzoo.tables import write_table
 from alzoo.training.handlers import SELECTION_SIGNS
+from alzoo.training.launch import PASSING_SETTINGS, check_destination
+from alzoo.tuning.development import development_rows
+from alzoo.tuning.search_space import SPLIT_SETTINGS, Space, own_values, read_space
+from alzoo.tuning.trial import run_trial
 
 OVERLAY, TRIALS, ROWS, JOB, JOURNAL = "overlay.json", "trials.tsv", "splits.tsv", "search.json", "optuna.log"
 CHECKPOINTS = ".checkpoints"

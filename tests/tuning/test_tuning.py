@@ -119,7 +119,7 @@ def test_the_frozen_recipe_travels_in_the_overlay(cohort, tmp_path):
 
 
 def test_every_shipped_space_holds_the_bundles_own_values():
-    from alzoo.bundle.search_space import own_values, read_space
+    from alzoo.tuning.search_space import own_values, read_space
 
     for bundle in shipped_bundles().values():
         recipes = [json.loads(path.read_text()) for path in bundle.glob("configs/recipe_*.json")]

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 import torch
 
-from alzoo.bundle.fine_tuning import EarlierRun
-from alzoo.bundle.metadata import stamp_metadata
-from alzoo.bundle.rows import prediction_table
+from alzoo.bundle.card import stamp_metadata
 from alzoo.cohorts import write_cohort
-from alzoo.data.ranks import rank
 from alzoo.data.splits import TEST, TRAIN
 from alzoo.data.study import Study
+from alzoo.jobs.ranks import rank
 from alzoo.networks.ensemble import Ensemble, pool_slices
 from alzoo.record import INHERITED_FILE, WEIGHTS_FILE, TrainingRecord
+from alzoo.scoring.prediction_table import prediction_table
 from alzoo.tables import write_table
+from alzoo.training.fine_tuning import EarlierRun
 from alzoo.training.store import FoldStore, save_tensors
 
 

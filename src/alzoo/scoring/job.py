@@ -10,15 +10,15 @@ from ignite.engine import Engine, Events
 from monai.engines import SupervisedEvaluator
 from tqdm import tqdm
 
-from alzoo.bundle.membership import Membership
-from alzoo.bundle.predictor import Prediction, Predictor
-from alzoo.bundle.rows import prediction_table
+from alzoo.bundle.leakage import Membership
 from alzoo.cohorts import write_cohort
-from alzoo.data.journal import Journal, file_digest
 from alzoo.data.parallel import map_scans
-from alzoo.data.ranks import rank, world_size
 from alzoo.errors import AlzooError, ScanRefused
 from alzoo.files import PathLike, refuse_existing
+from alzoo.jobs.ranks import rank, world_size
+from alzoo.scoring.journal import Journal, file_digest
+from alzoo.scoring.prediction_table import prediction_table
+from alzoo.scoring.predictor import Prediction, Predictor
 
 TRAINED_ON = "The model was trained or validated on this participant, so this score would flatter it."
 # Given a scan's place in the table, its row and its score, returns more columns for it.

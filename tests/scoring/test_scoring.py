@@ -8,10 +8,10 @@ import torch
 
 import alzoo
 from alzoo import AlzooError, ScanRefused
-from alzoo.bundle import Predictor
 from alzoo.cohorts import read_cohort, write_cohort
 from alzoo.imaging.reading import read_scan
 from alzoo.imaging.writing import write_scan
+from alzoo.scoring import Predictor
 from alzoo.tables import read_table, write_table
 
 

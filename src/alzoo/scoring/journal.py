@@ -11,10 +11,10 @@ from filelock import FileLock
 
 from alzoo.data.fingerprint import digest
 from alzoo.data.parallel import attempt
-from alzoo.data.ranks import rank, world_size
 from alzoo.errors import AlzooError
 from alzoo.files import refuse_existing
 from alzoo.imaging.sources import content_digest
+from alzoo.jobs.ranks import rank, world_size
 
 
 def file_digest(image: str) -> str:

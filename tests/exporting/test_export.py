@@ -14,9 +14,10 @@ import torch
 from monai.data import load_net_with_metadata
 
 import alzoo
-from alzoo.bundle import Predictor, converting
 from alzoo.cohorts import read_cohort, write_cohort
+from alzoo.exporting import converting
 from alzoo.files import read_json, write_json
+from alzoo.scoring import Predictor
 from alzoo.tables import read_table
 from tests.integrations.exports import MODELS, SCORES, TOLERANCE, exported, two_scans  # noqa: F401
 

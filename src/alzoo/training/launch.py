@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from alzoo.bundle.card import stamp_metadata, write_card
 from alzoo.bundle.configs import (
     Config,
     Recipes,
@@ -14,11 +15,10 @@ from alzoo.bundle.configs import (
     run_workflow,
 )
 from alzoo.bundle.folders import find_bundle
-from alzoo.bundle.metadata import stamp_metadata, write_card
-from alzoo.bundle.run_writer import TrainedRun
-from alzoo.data.ranks import world_size
 from alzoo.errors import AlzooError
 from alzoo.files import PathLike, refuse_existing, write_json, write_text
+from alzoo.jobs.ranks import world_size
+from alzoo.training.run_writer import TrainedRun
 
 # These say where and how one command ran. A run's configs do not keep them.
 PASSING_SETTINGS = ("bundle_root", "output_dir", "device", "fold", "overwrite", "cache_dir", "workers")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from alzoo.cohorts.subgroups import DAYS_PER_YEAR, History, Visit
-from alzoo.data.simulation.scanner import SITES, Anatomy, Site
+from alzoo.simulation.scanner import SITES, Anatomy, Site
 
 
 class Course(NamedTuple):

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from alzoo.data.simulation.atrophy import Atrophy
-from alzoo.data.simulation.people import invent_person
-from alzoo.data.simulation.scanner import acquire, healthy_head
 from alzoo.imaging.writing import write_scan
+from alzoo.simulation.atrophy import Atrophy
+from alzoo.simulation.people import invent_person
+from alzoo.simulation.scanner import acquire, healthy_head
 
 SCAN_PATTERN = "SIM*-*_M*.nii.gz"
 _MAX_THREADS = 8

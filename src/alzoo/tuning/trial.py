@@ -42,7 +42,7 @@ def run_trial(trial: Trial, config: Config, *, rows: Path, classes: list[str], f
     """
     keeps_best, metric = bool(config["validation_fraction"]), config["select_by"]
     overlay: Config = {
-        "study#_target_": "alzoo.data.development.DevelopmentStudy",
+        "study#_target_": "alzoo.tuning.development.DevelopmentStudy",
         "dataset_dir": literal(rows),
         "classes": literal(classes),
         "bundle_root": literal(folder),

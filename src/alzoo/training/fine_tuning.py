@@ -5,13 +5,13 @@ from typing import Any
 import pandas as pd
 import torch
 
-from alzoo.bundle.membership import Membership
-from alzoo.bundle.predictor import Predictor
+from alzoo.bundle.leakage import Membership
 from alzoo.data.splits import TEST
 from alzoo.data.study import Study
 from alzoo.errors import AlzooError
 from alzoo.files import PathLike
 from alzoo.networks import Ensemble
+from alzoo.scoring.predictor import Predictor
 
 
 class EarlierRun:

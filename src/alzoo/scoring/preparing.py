@@ -11,18 +11,18 @@ from monai.data import MetaTensor
 from tqdm import tqdm
 
 from alzoo.cohorts import write_cohort
-from alzoo.data.inputs import output_name
-from alzoo.data.journal import Journal, file_digest
 from alzoo.data.parallel import attempt, map_scans
-from alzoo.data.ranks import rank
 from alzoo.errors import ScanRefused
 from alzoo.files import atomic
 from alzoo.imaging.alignment import Alignment
 from alzoo.imaging.reading import read_scan
 from alzoo.imaging.scan import Scan
 from alzoo.imaging.writing import write_scan
+from alzoo.jobs.ranks import rank
 from alzoo.networks.hardware import keep_freed_memory
 from alzoo.reports.contact_sheet import Entry, thumbnail, write_contact_sheet
+from alzoo.scoring.inputs import output_name
+from alzoo.scoring.journal import Journal, file_digest
 from alzoo.transforms.tensors import SAVED_AFFINE, alignment_of, as_scan
 
 TABLE, SHEET = "scans.tsv", "alignment.html"

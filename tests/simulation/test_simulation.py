@@ -7,15 +7,15 @@ from scipy import ndimage
 from alzoo.api.simulate import simulate
 from alzoo.cohorts import read_cohort
 from alzoo.cohorts.subgroups import SUBGROUP_TARGETS
-from alzoo.data.simulation.atrophy import Atrophy, add_atrophy
-from alzoo.data.simulation.people import invent_person
-from alzoo.data.simulation.scanner import healthy_head
 from alzoo.errors import AlzooError
 from alzoo.imaging.checks import check_head
 from alzoo.imaging.reading import read_scan
 from alzoo.imaging.reslice import reslice
 from alzoo.imaging.scan import Scan
 from alzoo.imaging.template import MNI_GRID, load_brain_mask
+from alzoo.simulation.atrophy import Atrophy, add_atrophy
+from alzoo.simulation.people import invent_person
+from alzoo.simulation.scanner import healthy_head
 
 
 def people(count, seed=0):

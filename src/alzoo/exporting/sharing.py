@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from alzoo.bundle import converting
+from alzoo.bundle.card import write_card
 from alzoo.bundle.configs import Config, apply_overlay, literal, read_config
 from alzoo.bundle.folders import find_bundle
-from alzoo.bundle.metadata import write_card
-from alzoo.bundle.predictor import Predictor
 from alzoo.errors import AlzooError, require_extra
+from alzoo.exporting import converting
 from alzoo.files import PathLike, read_json, refuse_existing, write_json
 from alzoo.record import RECORD_FILE, RESEARCH_ONLY, WEIGHTS_FILE, TrainingRecord
+from alzoo.scoring.predictor import Predictor
 
 TORCHSCRIPT_FILE = Path("models/model.ts")
 ONNX_FILE = Path("models/model.onnx")

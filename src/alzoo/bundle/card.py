@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from alzoo.evaluation.wording import LABELS, format_estimate
+from alzoo.evaluation.formatting import LABELS, format_estimate
 from alzoo.files import read_json, write_json, write_text
 from alzoo.record import RESEARCH_ONLY, TrainingRecord
 

@@ -8,10 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from alzoo.bundle.membership import Membership
-from alzoo.bundle.predictor import Prediction, Predictor
-from alzoo.data.inputs import output_name
-from alzoo.data.journal import file_digest
+from alzoo.bundle.leakage import Membership
 from alzoo.errors import AlzooError
 from alzoo.explain import TITLES, explain
 from alzoo.explain.atlases import default_atlas, load_atlas
@@ -24,6 +21,9 @@ from alzoo.imaging.template import MNI_GRID
 from alzoo.imaging.writing import write_scan
 from alzoo.reports.overlays import overlay_png
 from alzoo.reports.scan_page import DRAWING, Findings, scan_page
+from alzoo.scoring.inputs import output_name
+from alzoo.scoring.journal import file_digest
+from alzoo.scoring.predictor import Prediction, Predictor
 from alzoo.tables import read_table, to_numbers, write_table
 from alzoo.transforms.tensors import alignment_of
 

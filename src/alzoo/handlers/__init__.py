@@ -1,0 +1,1 @@
+"""Ignite metrics and handlers, for any engine."""

@@ -1,0 +1,1 @@
+"""Who owns an output folder, locking, resuming and ranks."""

@@ -1,0 +1,1 @@
+"""Search for better settings without seeing the test participants."""

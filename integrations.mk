@@ -1,5 +1,5 @@
 # MONAI Label needs pydicom 2 and MONAI Deploy needs pydicom 3, so each has an environment of its own, made by the
-# commands in docs/label.md and docs/deploy.md. They are large, and kept outside the checkout.
+# commands in docs/how-to/label.md and deploy.md. They are large, and kept outside the checkout.
 ENVS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/alzoo-envs
 # Label imports torchvision, which must match its PyTorch, so it does not take TORCH.
 LABEL_TORCH ?= torch torchvision

@@ -18,7 +18,7 @@ from alzoo.tables import write_table
 from tests.imaging.dicom_writer import write_series
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("bundles/*/docs/README.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("bundles/*/docs/README.md"))]
 # The other commands take minutes, need a study's download or never return. Their flags are checked.
 QUICK = {"train", "predict", "evaluate", "prepare", "compare", "export"}
 

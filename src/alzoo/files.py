@@ -3,7 +3,7 @@
 import json
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,18 +11,41 @@ from typing import Any
 from alzoo.errors import AlzooError
 
 PathLike = str | os.PathLike[str]
+_PARTIAL = ".alzoo-partial-"
+_guards: dict[Path, Callable[[Path], None]] = {}
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a hidden sibling with the same suffixes, which replaces ``path`` if the block succeeds."""
+    """Yield a hidden sibling with the same suffixes, which replaces ``path`` if the block succeeds.
+
+    Every result is written through here, so this is where the job that owns the folder is asked.
+    """
+    place = path.parent.resolve() / path.name
+    if guard := next(filter(None, map(_guards.get, place.parents)), None):
+        guard(place)
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    partial = path.with_name(f"{_PARTIAL}{uuid.uuid4().hex[:8]}.{path.name}")
     try:
         yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def guarded(folder: Path, guard: Callable[[Path], None]) -> Iterator[None]:
+    """Call ``guard`` with each path below ``folder`` before it is written. The nearest folder's guard decides."""
+    _guards[folder] = guard
+    try:
+        yield
+    finally:
+        _guards.pop(folder, None)
+
+
+def remove_partial_files(folder: Path) -> None:
+    for path in folder.glob(f"{_PARTIAL}*"):
+        path.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -31,7 +54,8 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_json(path: Path, content: Any) -> None:
-    write_text(path, json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+    """In ASCII, since MONAI reads JSON in the locale's encoding."""
+    write_text(path, json.dumps(content, indent=2, allow_nan=False) + "\n")
 
 
 def read_json(path: Path) -> Any:

@@ -35,6 +35,9 @@ class TrainingRecord:
         n_scans: Scans in the splits, whatever their role; ``n_participants`` likewise.
         n_leaked_participants: Test participants whom the same fold also trained on.
         left_out: The number of the cohort's rows outside the splits, by reason.
+        methods: A paragraph that says how the weights were trained, from the settings that were used.
+        threshold: The probability of the positive class from which it is predicted. None takes the likeliest class.
+        notes: Caveats of the bundle's own, such as whose weights these are.
     """
 
     bundle: str
@@ -54,12 +57,15 @@ class TrainingRecord:
     n_test_participants: int
     n_leaked_participants: int
     left_out: dict[str, int] = field(default_factory=dict)
+    methods: str = ""
+    threshold: float | None = None
+    notes: list[str] = field(default_factory=list)
     format_version: int = FORMAT_VERSION
 
     @property
     def caveats(self) -> list[str]:
         """Sentences that must go wherever the model's results are shown."""
-        caveats = []
+        caveats = list(self.notes)
         if self.synthetic:
             caveats.append("Model trained on synthetic data: its scores say nothing about real people.")
         if self.label not in DIAGNOSIS_COLUMNS and not DEMENTIA_CLASSES & set(self.classes):

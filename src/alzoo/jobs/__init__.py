@@ -1,1 +1,5 @@
 """Who owns an output folder, locking, resuming and ranks."""
+
+from alzoo.jobs.output import Job
+
+__all__ = ["Job"]

@@ -1,5 +1,6 @@
 """The one way from a scan to a score."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -20,7 +21,7 @@ from alzoo.evaluation.metrics import decide
 from alzoo.files import PathLike
 from alzoo.imaging.scan import Scan
 from alzoo.networks.ensemble import Ensemble, pool_slices
-from alzoo.record import TrainingRecord
+from alzoo.record import WEIGHTS_FILE, TrainingRecord
 from alzoo.transforms.tensors import NAME, SOURCE_GRID
 
 
@@ -95,6 +96,11 @@ class Predictor:
     @cached_property
     def network(self) -> Ensemble:
         return self._load_weights()
+
+    @cached_property
+    def weights_digest(self) -> str:
+        """Tells these weights from any others. Its first eight characters name them on pages."""
+        return hashlib.sha256((self.root / WEIGHTS_FILE).read_bytes()).hexdigest()
 
     @property
     def device(self) -> torch.device:

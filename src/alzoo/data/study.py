@@ -25,6 +25,7 @@ NO_DATA = (
     " To try it out, make a synthetic cohort with `alzoo simulate --out DIR`."
 )
 NO_LABEL, OTHER_CLASS, REFUSED, COPY = "no label", "not a class of this task", "scan refused", "copy of another image"
+BATCH_COLUMNS = ["image", "participant_id", "subgroup", "dataset", "slice"]
 # Added to the cohort's columns in a run's tables.
 RESULT_COLUMNS = (
     *("fold", "role", "target", "digest", "slice", "status", "reason", "prediction", "caveat", "trained_on"),
@@ -133,7 +134,7 @@ class Study:
             return []
         rows = self.samples(role, fold)
         labels = rows["target"].map({name: index for index, name in enumerate(self.classes)})
-        return rows.filter(["image", "participant_id", "slice"]).assign(label=labels).to_dict("records")
+        return rows.filter(BATCH_COLUMNS).assign(label=labels).to_dict("records")
 
     def _by_slice(self, scans: pd.DataFrame) -> pd.DataFrame:
         count = self.cache.entry(scans["image"].iloc[0]).input_shape[1]
@@ -177,7 +178,7 @@ class Study:
             (REFUSED, entry.reason, "", "", "")
             if isinstance(entry, ScanRefused)
             else ("", "", entry.file_digest, entry.input_digest, entry.source_grid)
-            for entry in tqdm(entries, "Preparing", total=len(images), unit="scan", disable=rank() > 0)
+            for entry in tqdm(entries, "Preparing", total=len(images), unit="scan", disable=rank() > 0 or None)
         ]
         rows.loc[images.index, ["kind", "reason", "digest", "content", "grid"]] = found
 

@@ -3,7 +3,6 @@
 import lzma
 import os
 import shutil
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -16,6 +15,7 @@ from isal import isal_zlib
 from alzoo.errors import ScanRefused
 from alzoo.files import PathLike
 from alzoo.imaging.archives import locate
+from alzoo.jobs.scratch import scratch_folder
 
 TRUNCATED = "the file is truncated or damaged. Download or copy it again."
 EMPTY = "the file is empty. Download or copy it again."
@@ -95,7 +95,7 @@ def fingerprint(address: str) -> tuple[int, int]:
 @contextmanager
 def local_copies(files: Mapping[str, str]) -> Iterator[Path]:
     """Yield a private temporary folder with a copy of each address under the plain name that is its key."""
-    with tempfile.TemporaryDirectory(prefix="alzoo-") as folder:
+    with scratch_folder() as folder:
         for name, address in files.items():
             with open_address(address) as source, Path(folder, name).open("wb") as copy:
                 shutil.copyfileobj(source, copy)

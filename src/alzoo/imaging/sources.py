@@ -7,7 +7,7 @@ import re
 from alzoo.errors import ScanRefused
 from alzoo.files import PathLike
 from alzoo.imaging.addresses import EMPTY, exists, fingerprint, is_file, open_address, refusing, walk
-from alzoo.imaging.formats.dicom_headers import read_header
+from alzoo.imaging.formats.dicom_headers import Header, read_header
 from alzoo.imaging.formats.dicom_series import Series, choose_series, group_series, t1_addresses
 from alzoo.imaging.formats.names import is_pair, is_volume, volume_files
 
@@ -26,6 +26,24 @@ def find_scans(path: PathLike) -> list[str]:
     volumes, found, broken = _survey(address)
     scans = [*volumes, *t1_addresses(found), *broken]
     return sorted(scans) or [address]
+
+
+def series_headers(path: PathLike) -> dict[str, Header]:
+    """The header of each DICOM series among ``find_scans(path)``, by its address, to tell whose it is and from when."""
+    found = _survey(os.fspath(path))[1]
+    headers = {place: series.headers[0] for series in found for place in (series.home, series.address)}
+    return {address: headers[address] for address in t1_addresses(found) if address in headers}
+
+
+def scan_digest(address: PathLike) -> str:
+    """The ``Scan.digest`` of the scan at an address, which is the same for a renamed or converted copy.
+
+    Raises:
+        ScanRefused: The address holds no single, whole, oriented 3D image.
+    """
+    from alzoo.imaging.reading import read_scan
+
+    return read_scan(address).digest
 
 
 def content_digest(address: PathLike) -> str:

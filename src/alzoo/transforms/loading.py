@@ -9,7 +9,7 @@ from alzoo.files import PathLike
 from alzoo.imaging.checks import check_head
 from alzoo.imaging.reading import read_scan
 from alzoo.imaging.scan import Scan
-from alzoo.transforms.tensors import AFFINE, CORRELATION, RIGID, ScanTransform, as_scan, as_tensor
+from alzoo.transforms.tensors import AFFINE, CORRELATION, RIGID, SCAN_DIGEST, ScanTransform, as_scan, as_tensor
 
 
 class LoadImageScand(ScanTransform):
@@ -19,7 +19,10 @@ class LoadImageScand(ScanTransform):
     """
 
     def apply(self, image: PathLike | Scan) -> MetaTensor:
-        return as_tensor(image if isinstance(image, Scan) else read_scan(os.fspath(image)))
+        scan = image if isinstance(image, Scan) else read_scan(os.fspath(image))
+        tensor = as_tensor(scan)
+        tensor.meta[SCAN_DIGEST] = scan.digest
+        return tensor
 
 
 class CheckHeadd(ScanTransform):

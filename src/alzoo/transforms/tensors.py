@@ -24,6 +24,7 @@ CORRELATION = "alignment_correlation"
 # The affine to save a network input under: to MNI mm if it was aligned.
 SAVED_AFFINE = "saved_affine"
 SOURCE_GRID = "source_grid"
+SCAN_DIGEST = "scan_digest"
 
 
 def as_scan(image: MetaTensor) -> Scan:

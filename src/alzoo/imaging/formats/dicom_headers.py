@@ -31,6 +31,9 @@ class Header:
     study_uid: str = ""
     series_uid: str = ""
     instance_uid: str = ""
+    patient_id: str = ""
+    date: str = ""
+    description: str = ""
     label: str = "unreadable"
     other_kind: str = ""
     echo_ms: float = 0
@@ -91,7 +94,10 @@ def _summarise(address: str, size_bytes: int, dataset: Dataset) -> Header:
         study_uid=str(dataset.get("StudyInstanceUID", "")),
         series_uid=f"{dataset.get('SeriesInstanceUID', '')}/{dataset.get('SeriesNumber', '')}",
         instance_uid=str(dataset.get("SOPInstanceUID", "")),
-        label=_label(dataset),
+        patient_id=str(dataset.get("PatientID") or "").strip(),
+        date=_date(dataset),
+        description=" ".join(_public_words(dataset)),
+        label="_".join([str(int(dataset.get("SeriesNumber") or 0)), *_public_words(dataset)]),
         other_kind=_other_kind(dataset),
         echo_ms=round(float(dataset.get("EchoTime") or 0), 1),
         instance=int(dataset.get("InstanceNumber") or 0),
@@ -105,11 +111,17 @@ def _summarise(address: str, size_bytes: int, dataset: Dataset) -> Header:
     )
 
 
-def _label(dataset: Dataset) -> str:
-    """The series number and description, fit for an address, less any word of the patient's name or id."""
+def _public_words(dataset: Dataset) -> list[str]:
+    """The words of the series description, less any of the patient's name or id."""
     private = set(re.findall(r"[^\W_]{3,}", f"{dataset.get('PatientName', '')} {dataset.get('PatientID', '')}".lower()))
-    words = [word for word in re.findall(r"[^\W_]+", _description(dataset)) if word.lower() not in private]
-    return "_".join([str(int(dataset.get("SeriesNumber") or 0)), *words])
+    return [word for word in re.findall(r"[^\W_]+", _description(dataset)) if word.lower() not in private]
+
+
+def _date(dataset: Dataset) -> str:
+    """The day of the scan as YYYY-MM-DD, or nothing."""
+    stated = dataset.get("StudyDate") or dataset.get("SeriesDate") or dataset.get("AcquisitionDate")
+    parts = re.fullmatch(r"(\d{4})\.?(0[1-9]|1[0-2])\.?([0-3]\d)", str(stated))
+    return "-".join(parts.groups()) if parts else ""
 
 
 def _other_kind(dataset: Dataset) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from alzoo.evaluation.columns import DEFAULT_BASELINE, Names, baseline_columns
 from alzoo.evaluation.scored import Scored, number_column, text_column
 
 CROSS_VALIDATION_FOLDS = 5
@@ -12,7 +13,9 @@ CROSS_VALIDATION_FOLDS = 5
 MIN_KNOWN_SHARE = 0.5
 
 
-def with_baseline(scored: Scored, splits: pd.DataFrame | None) -> tuple[Scored, dict[str, object]]:
+def with_baseline(
+    scored: Scored, splits: pd.DataFrame | None, baseline: Names = DEFAULT_BASELINE
+) -> tuple[Scored, dict[str, object]]:
     """Add the probabilities of a logistic regression on age and sex, with the classes weighted equally.
 
     With ``splits`` (cells of text), it is fitted on each fold's training rows and scores the rows which that fold
@@ -22,7 +25,9 @@ def with_baseline(scored: Scored, splits: pd.DataFrame | None) -> tuple[Scored, 
     Returns:
         The rows, with no baseline if none can be fitted, and the ``predictors`` and a ``description`` of what was done.
     """
-    predictors = [name for name in ("age", "sex") if _known(scored.rows, name).mean() >= MIN_KNOWN_SHARE]
+    predictors = [
+        name for name in baseline_columns(scored.rows, baseline) if _known(scored.rows, name).mean() >= MIN_KNOWN_SHARE
+    ]
     if not predictors:
         return scored, {"predictors": [], "description": "Not available: most rows have neither an age nor a sex."}
     if splits is not None:
@@ -107,4 +112,4 @@ def _features(rows: pd.DataFrame, predictors: list[str]) -> np.ndarray:
         "age": number_column(rows, "age"),
         "sex": np.select([sex == "F", sex == "M"], [0.0, 1.0], number_column(rows, "sex")),
     }
-    return np.column_stack([columns[name] for name in predictors])
+    return np.column_stack([columns.get(name, number_column(rows, name, signed=True)) for name in predictors])

@@ -11,12 +11,15 @@ PER_CLASS = ("auc", "sensitivity", "specificity", "precision", "f1")
 LOSSES = ("brier", "log_loss")
 
 
-def decide(probabilities: np.ndarray) -> np.ndarray:
-    """The predicted class of each row of (n, classes): the likeliest, and of two the second only above 0.5."""
+def decide(probabilities: np.ndarray, threshold: float | np.ndarray | None = None) -> np.ndarray:
+    """The predicted class of each row of (n, classes): the likeliest, and of two the second only above 0.5.
+
+    With a ``threshold``, the second of two classes is predicted where its probability is at least that.
+    """
     probabilities = np.asarray(probabilities)
-    if probabilities.shape[1] == 2:
-        return (probabilities[:, 1] > 0.5).astype(np.int64)
-    return probabilities.argmax(axis=1)
+    if probabilities.shape[1] != 2:
+        return probabilities.argmax(axis=1)
+    return (probabilities[:, 1] > 0.5 if threshold is None else probabilities[:, 1] >= threshold).astype(np.int64)
 
 
 def point_metrics(targets: np.ndarray, probabilities: np.ndarray) -> dict[str, float | None]:

@@ -1,6 +1,5 @@
 """Everything in ``metrics.json``."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -8,6 +7,7 @@ import pandas as pd
 from alzoo.evaluation import warnings
 from alzoo.evaluation.baseline import with_baseline
 from alzoo.evaluation.bootstrap import REPLICATES
+from alzoo.evaluation.columns import DEFAULT_BASELINE, Names, listed
 from alzoo.evaluation.curves import calibration
 from alzoo.evaluation.groups import Groups, contrasts, group, groupings
 from alzoo.evaluation.leakage import count_leaks
@@ -24,7 +24,8 @@ def evaluate_predictions(
     record: TrainingRecord | None = None,
     splits: pd.DataFrame | None = None,
     slice_predictions: pd.DataFrame | None = None,
-    by: Sequence[str] = (),
+    baseline: Names = DEFAULT_BASELINE,
+    by: Names = (),
 ) -> dict[str, Any]:
     """The content of ``metrics.json``, which docs/evaluation.md describes. Cells may be text or numbers.
 
@@ -37,8 +38,8 @@ def evaluate_predictions(
     """
     scored = Scored.of(predictions, record)
     splits = None if splits is None else as_text(splits)
-    scored, baseline_method = with_baseline(scored, splits)
-    grouped = groupings(scored, by)
+    scored, baseline_method = with_baseline(scored, splits, baseline)
+    grouped = groupings(scored, listed(by))
     leakage = None if splits is None else count_leaks(scored, splits)
     slices = None if slice_predictions is None or slice_predictions.empty else Scored.of(slice_predictions, record)
     return {

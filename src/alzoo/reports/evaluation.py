@@ -1,6 +1,5 @@
 """The report of a run, or of any table of predictions."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ import pandas as pd
 
 from alzoo.evaluation import evaluate_predictions
 from alzoo.evaluation.baseline import with_baseline
+from alzoo.evaluation.columns import DEFAULT_BASELINE, Names
 from alzoo.evaluation.groups import STANDARD
 from alzoo.evaluation.predictions import as_text
 from alzoo.evaluation.scored import Scored
@@ -27,7 +27,8 @@ def write_evaluation(
     splits: pd.DataFrame | None = None,
     history: pd.DataFrame | None = None,
     slice_predictions: pd.DataFrame | None = None,
-    by: Sequence[str] = (),
+    baseline: Names = DEFAULT_BASELINE,
+    by: Names = (),
 ) -> dict[str, Any]:
     """Write ``metrics.json``, ``report.html``, ``figures/`` and ``tables/`` into ``out``, and return the metrics.
 
@@ -35,12 +36,12 @@ def write_evaluation(
     tables. An earlier report in ``out`` is replaced.
     """
     metrics = evaluate_predictions(
-        predictions, record=record, splits=splits, slice_predictions=slice_predictions, by=by
+        predictions, record=record, splits=splits, slice_predictions=slice_predictions, baseline=baseline, by=by
     )
     write_json(out / "metrics.json", metrics)
 
     splits, history = (None if table is None else as_text(table) for table in (splits, history))
-    scored, _ = with_baseline(Scored.of(predictions, record), splits)
+    scored, _ = with_baseline(Scored.of(predictions, record), splits, baseline)
     named = [key.removeprefix("by_") for key in metrics if key.startswith("by_")]
     content = [
         overview.summary_section(metrics, record),

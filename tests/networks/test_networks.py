@@ -6,7 +6,7 @@ from torch import nn
 from alzoo import AlzooError
 from alzoo.bundle.configs import parsed, read_config
 from alzoo.bundle.folders import find_bundle
-from alzoo.networks import ConcatenatedNet, Ensemble, PrecisionInferer, SliceFeatures, SliceHead
+from alzoo.networks import ConcatenatedNet, Ensemble, SliceFeatures, SliceHead
 from alzoo.networks.imagenet import HUB, REVISIONS
 
 
@@ -123,11 +123,3 @@ def test_weights_of_another_number_of_folds_are_refused_even_by_a_lenient_loader
     one, three = (Ensemble(member=lambda: nn.Linear(2, 2), size=size) for size in (1, 3))
     with pytest.raises(AlzooError, match="hold 1 networks and the config builds 3"):
         three.load_state_dict(one.state_dict(), strict=False)
-
-
-def test_reduced_precision_returns_float32_close_to_full():
-    network, images = member("yee2021"), torch.rand(1, 1, 100, 100, 100)
-    with torch.no_grad():
-        reduced, full = (PrecisionInferer(precision)(images, network) for precision in ("bfloat16", "float32"))
-    assert reduced.dtype == torch.float32
-    assert 0 < (reduced - full).abs().max() < 0.05

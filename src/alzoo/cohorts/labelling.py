@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from alzoo.cohorts.findings import Assessment, Image, Person
-from alzoo.cohorts.naming import session_key
 from alzoo.cohorts.subgroups import DAYS_PER_YEAR, OTHER_DEMENTIA, STAGES, History, Visit
-from alzoo.cohorts.timeline import calendar_day, choose_clock
+from alzoo.cohorts.timeline import calendar_day, choose_clock, session_key
 
 _WHERE_DATES_ARE = "Add the table that dates the scans or visits, such as ADNI's collection CSV or aibl_mrimeta."
 

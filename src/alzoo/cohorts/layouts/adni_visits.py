@@ -7,10 +7,9 @@ import pandas as pd
 from alzoo.cohorts import vocabulary
 from alzoo.cohorts.download import Download
 from alzoo.cohorts.findings import Assessment, Findings, Omission, Who
-from alzoo.cohorts.naming import session_offset_days
 from alzoo.cohorts.study_table import Sheet
 from alzoo.cohorts.subgroups import DAYS_PER_YEAR, OTHER_DEMENTIA, STAGES
-from alzoo.cohorts.timeline import calendar_day
+from alzoo.cohorts.timeline import calendar_day, session_offset_days
 
 STAGE_CODES = {"1": "NC", "2": "MCI", "3": "DAT"}
 _DIAGNOSIS_KEYS = ("dx", "diagnosis", "dxchange", "dxcurren")
@@ -76,7 +75,7 @@ def _add_visits(sheet: Sheet, people: list[Who], diagnoses: list[str], findings:
         elif who.id and diagnosis:
             # The code is not the visit's `session`: phases reuse codes, so scans are joined by date.
             visit = Assessment(who=who, dataset="ADNI", source=line, date=date, diagnosis=diagnosis, fallback=fallback)
-            visit.offset_days = -1.0 if code.lower() == "sc" and not date else session_offset_days(code)
+            visit.offset_days = session_offset_days(code)
             visit.columns["session_id"] = code
             findings.assessments.append(visit)
 

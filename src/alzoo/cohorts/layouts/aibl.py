@@ -4,10 +4,11 @@ import re
 
 from alzoo.cohorts.download import Download
 from alzoo.cohorts.findings import Assessment, Findings, Image, Omission, Who
+from alzoo.cohorts.ids import study_id
 from alzoo.cohorts.layouts import ida
 from alzoo.cohorts.layouts.adni_visits import STAGE_CODES, add_demographics
-from alzoo.cohorts.naming import session_offset_days, study_id
 from alzoo.cohorts.study_table import Sheet
+from alzoo.cohorts.timeline import session_offset_days
 
 _TREE = rf".*/(?P<rid>\d+){ida.TREE}"
 

@@ -5,8 +5,9 @@ import re
 
 from alzoo.cohorts.download import Candidate, Download, read_bytes
 from alzoo.cohorts.findings import Findings, Image, Who
+from alzoo.cohorts.ids import study_id
 from alzoo.cohorts.layouts import labels
-from alzoo.cohorts.naming import session_key, session_offset_days, study_id
+from alzoo.cohorts.timeline import session_key, session_offset_days
 from alzoo.errors import AlzooError
 
 _SCAN = re.compile(

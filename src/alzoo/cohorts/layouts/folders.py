@@ -9,8 +9,8 @@ import pandas as pd
 from alzoo.cohorts import vocabulary
 from alzoo.cohorts.download import Candidate, Download
 from alzoo.cohorts.findings import Findings, Image, Omission, Who
+from alzoo.cohorts.ids import study_id
 from alzoo.cohorts.layouts.plain import IdRule
-from alzoo.cohorts.naming import study_id
 from alzoo.cohorts.subgroups import SUBGROUP_TARGETS
 
 _SPLIT = re.compile(r"train(ing)?|val(id(ation)?)?|test(ing)?", re.IGNORECASE)

@@ -2,11 +2,12 @@
 
 from alzoo.cohorts.download import Download
 from alzoo.cohorts.findings import Assessment, Findings, Who
+from alzoo.cohorts.ids import study_id
 from alzoo.cohorts.layouts import oasis, oasis3
 from alzoo.cohorts.layouts.own_columns import OTHER_NAMES, canonical, records
-from alzoo.cohorts.naming import session_offset_days, study_id
 from alzoo.cohorts.study_table import Sheet
 from alzoo.cohorts.table import require_filled
+from alzoo.cohorts.timeline import session_offset_days
 from alzoo.cohorts.vocabulary import diagnoses, enrolment_groups
 from alzoo.errors import AlzooError
 

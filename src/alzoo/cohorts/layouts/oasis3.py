@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from alzoo.cohorts.download import Download
 from alzoo.cohorts.findings import Assessment, Findings, Image, Omission, Who
-from alzoo.cohorts.naming import session_key
 from alzoo.cohorts.study_table import Sheet
 from alzoo.cohorts.subgroups import DAYS_PER_YEAR, OTHER_DEMENTIA
+from alzoo.cohorts.timeline import session_key
 
 _SCAN = re.compile(r".*(OAS3\d{4})_(?:MR_|sess?-)d(-?\d+)")
 _LABEL = re.compile(r"(OAS3\d{4})_\w+_d(-?\d+)", re.IGNORECASE)

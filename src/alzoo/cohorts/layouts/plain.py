@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from alzoo.cohorts.download import Download
 from alzoo.cohorts.findings import Findings, Image, Omission, Who
+from alzoo.cohorts.ids import participant_in, study_id
 from alzoo.cohorts.layouts.own_columns import OTHER_NAMES, canonical, records
-from alzoo.cohorts.naming import participant_in, session_offset_days, study_id
 from alzoo.cohorts.study_table import Sheet
 from alzoo.cohorts.table import require_filled
+from alzoo.cohorts.timeline import session_offset_days
 from alzoo.errors import AlzooError, ScanRefused
 from alzoo.imaging.addresses import exists
 from alzoo.imaging.sources import split_series

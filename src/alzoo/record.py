@@ -37,6 +37,7 @@ class TrainingRecord:
         left_out: The number of the cohort's rows outside the splits, by reason.
         methods: A paragraph that says how the weights were trained, from the settings that were used.
         threshold: The probability of the positive class from which it is predicted. None takes the likeliest class.
+        overlap_known: Whether the run lists everyone who shaped its weights.
         notes: Caveats of the bundle's own, such as whose weights these are.
     """
 
@@ -59,6 +60,7 @@ class TrainingRecord:
     left_out: dict[str, int] = field(default_factory=dict)
     methods: str = ""
     threshold: float | None = None
+    overlap_known: bool = True
     notes: list[str] = field(default_factory=list)
     format_version: int = FORMAT_VERSION
 
@@ -74,6 +76,10 @@ class TrainingRecord:
             caveats.append(
                 f"Split by {self.split}: {self.n_leaked_participants} of {self.n_test_participants}"
                 " test participants were also trained on."
+            )
+        if not self.overlap_known:
+            caveats.append(
+                "Some of the people who shaped these weights are not known, so a test set may overlap with them."
             )
         return caveats
 

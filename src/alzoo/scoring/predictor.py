@@ -1,8 +1,9 @@
 """The one way from a scan to a score."""
 
 import hashlib
+import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
@@ -19,6 +20,7 @@ from alzoo.data.parallel import attempt
 from alzoo.errors import ScanRefused
 from alzoo.evaluation.metrics import decide
 from alzoo.files import PathLike
+from alzoo.imaging.reading import read_scan
 from alzoo.imaging.scan import Scan
 from alzoo.networks.ensemble import Ensemble, pool_slices
 from alzoo.record import WEIGHTS_FILE, TrainingRecord
@@ -30,13 +32,21 @@ class Prediction:
     """One scan's score.
 
     Attributes:
+        scan: As it was read.
         image: The network's input. Its affine maps to the scan's mm, and its metadata holds the alignment.
         logits: (members, classes, slices). A volume counts as one slice.
+        members: The members of the ensemble that scored it.
+        threshold: See ``TrainingRecord``.
+        extras: Other numbers that the network gives, by name.
     """
 
+    scan: Scan
     image: MetaTensor
     logits: torch.Tensor
     classes: list[str]
+    members: list[int]
+    threshold: float | None = None
+    extras: dict[str, float] = field(default_factory=dict)
 
     @property
     def by_member(self) -> np.ndarray:
@@ -54,7 +64,7 @@ class Prediction:
 
     @property
     def label(self) -> str:
-        return self.classes[decide(self.by_member.mean(0, keepdims=True))[0]]
+        return self.classes[decide(self.by_member.mean(0, keepdims=True), self.threshold)[0]]
 
 
 class Predictor:
@@ -122,13 +132,15 @@ class Predictor:
 
     def predict(self, scan: PathLike | Scan, *, members: Sequence[int] | None = None) -> Prediction:
         """Score an image address or a ``Scan``, with the whole ensemble or some members. Raises ``ScanRefused``."""
+        scan = scan if isinstance(scan, Scan) else read_scan(os.fspath(scan))
+        chosen = list(range(len(self.network.members)) if members is None else members)
         image = self.prepare(scan)
         batch = image.as_tensor().unsqueeze(0).to(self.device)
         with torch.no_grad():
-            logits = self.inferer(batch, self.network.logits, members)[:, 0].cpu()
+            logits = self.inferer(batch, self.network.logits, chosen)[:, 0].cpu()
         if not logits.isfinite().all():
             raise ScanRefused(image.meta[NAME], "The network gives no number for it. Check the image in a viewer.")
-        return Prediction(image, logits, self.record.classes)
+        return Prediction(scan, image, logits, self.record.classes, chosen, self.record.threshold)
 
 
 def scoring_config(run: PathLike, name: str, settings: dict[str, Any]) -> Config:

@@ -15,7 +15,7 @@ from alzoo.data.fingerprint import digest, preprocessing_code
 from alzoo.files import PathLike, atomic
 from alzoo.imaging.sources import content_digest
 from alzoo.networks.hardware import keep_freed_memory
-from alzoo.transforms.tensors import SOURCE_GRID
+from alzoo.transforms.tensors import SCAN_DIGEST, SOURCE_GRID
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Entry:
     input_digest: str
     input_shape: list[int]
     source_grid: str
+    scan_digest: str
 
 
 class InputCache:
@@ -56,7 +57,7 @@ class InputCache:
         self.preprocessing = preprocessing
         self.trunk = trunk
         self.device = device
-        self.key = digest(preprocessing_code(), preprocessing, trunk)
+        self.key = digest(preprocessing_code(), "scan_digest", preprocessing, trunk)
         root = folder or os.environ.get("ALZOO_CACHE_DIR") or platformdirs.user_cache_path("alzoo")
         self.folder = Path(root, self.key)
         self._entries: dict[str, Entry] = {}
@@ -89,6 +90,7 @@ class InputCache:
             "input_digest": digest(tensor.half()),
             "input_shape": list(tensor.shape),
             "source_grid": prepared.meta.get(SOURCE_GRID, ""),
+            "scan_digest": prepared.meta.get(SCAN_DIGEST, ""),
         }
         if self.trunk is not None:
             with torch.no_grad():

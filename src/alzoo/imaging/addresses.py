@@ -1,8 +1,10 @@
 """Treat a zip as a folder: ``download.zip/ADNI/scan.nii`` is an address like any path."""
 
+import errno
 import lzma
 import os
 import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
@@ -12,9 +14,9 @@ from typing import IO
 
 from isal import isal_zlib
 
-from alzoo.errors import ScanRefused
+from alzoo.errors import AlzooError, ScanRefused
 from alzoo.files import PathLike
-from alzoo.imaging.archives import locate
+from alzoo.imaging.archives import as_text, locate
 from alzoo.jobs.scratch import scratch_folder
 
 TRUNCATED = "the file is truncated or damaged. Download or copy it again."
@@ -32,7 +34,7 @@ def walk(path: PathLike, *, on_error: OnError | None = None) -> Iterator[str]:
         path: A file, a folder, a zip or a folder inside a zip.
         on_error: Called with the refusal of a broken or unsafe zip or a closed folder. By default it is raised.
     """
-    yield from _walk(str(Path(path)), on_error, frozenset())
+    yield from _walk(as_text(Path(path)), on_error, frozenset())
 
 
 def _walk(address: str, on_error: OnError | None, parents: frozenset[Path]) -> Iterator[str]:
@@ -43,28 +45,28 @@ def _walk(address: str, on_error: OnError | None, parents: frozenset[Path]) -> I
                 names = [name] if name in archive.members else archive.under(name)
                 if name and not names:
                     raise FileNotFoundError(address)
-                yield from (f"{archive.path}/{name}" for name in names)
+                yield from (f"{as_text(archive.path)}/{name}" for name in names)
                 return
-            if Path(address).is_file():
+            if Path(name).is_file():
                 yield address
                 return
-            with os.scandir(address) as listing:
+            with os.scandir(name) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
     except ScanRefused as refusal:
         if on_error is None:
             raise
         on_error(refusal)
         return
-    real = Path(address).resolve()
+    real = Path(name).resolve()
     if real in parents:  # a link back up the tree
         return
     for entry in entries:
         if entry.name.startswith(".") or entry.name == "__MACOSX":
             continue
         if entry.is_dir() or entry.name.lower().endswith(".zip"):
-            yield from _walk(entry.path, on_error, parents | {real})
+            yield from _walk(as_text(entry.path), on_error, parents | {real})
         elif entry.is_file() or entry.is_symlink():
-            yield entry.path
+            yield as_text(entry.path)
 
 
 def open_address(address: PathLike) -> IO[bytes]:
@@ -95,11 +97,20 @@ def fingerprint(address: str) -> tuple[int, int]:
 @contextmanager
 def local_copies(files: Mapping[str, str]) -> Iterator[Path]:
     """Yield a private temporary folder with a copy of each address under the plain name that is its key."""
-    with scratch_folder() as folder:
-        for name, address in files.items():
-            with open_address(address) as source, Path(folder, name).open("wb") as copy:
-                shutil.copyfileobj(source, copy)
-        yield Path(folder)
+    try:
+        with scratch_folder() as folder:
+            for name, address in files.items():
+                with open_address(address) as source, (folder / name).open("wb") as copy:
+                    shutil.copyfileobj(source, copy)
+            yield folder
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        # Not a refusal, which would be recorded as the scan's own fault.
+        raise AlzooError(
+            f"{tempfile.gettempdir()}: the disk is full, so there is no space to convert a scan ({error.strerror}). "
+            "Free some space, or set TMPDIR to a larger disk."
+        ) from error
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import functools
 import io
+import os
 import re
 import struct
 import threading
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from alzoo.errors import ScanRefused
+from alzoo.files import PathLike
 
 # Scans shrink 2 to 10 times in a zip. Small files, such as masks, may shrink far more and do no harm.
 MAX_RATIO = 100
@@ -100,11 +102,21 @@ def _load(path: str, version: tuple[int, ...]) -> Archive:
 def locate(address: str) -> tuple[Archive | None, str]:
     """Split an address into its zip and the name inside it, or ``None`` and the path on disk."""
     for match in re.finditer(r"\.zip(?=[/\\]|$)", address, re.IGNORECASE):
-        path = Path(address[: match.end()])
-        if path.is_file():
-            stat = path.stat()
-            version = (stat.st_ino, stat.st_size, stat.st_mtime_ns)
+        name = _on_disk(address[: match.end()])
+        if Path(name).is_file():
+            stat = Path(name).stat()
             with _loading:
-                archive = _load(address[: match.end()], version)
+                archive = _load(name, (stat.st_ino, stat.st_size, stat.st_mtime_ns))
             return archive, address[match.end() :].replace("\\", "/").strip("/")
-    return None, address
+    return None, _on_disk(address)
+
+
+def as_text(path: PathLike) -> str:
+    """A path as an address that any table can hold. A byte that is not UTF-8, as old systems leave, reads ``%E9``."""
+    return re.sub("[\udc80-\udcff]", lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", os.fspath(path))
+
+
+def _on_disk(address: str) -> str:
+    if "%" not in address or os.path.lexists(address):
+        return address
+    return re.sub("%([89A-F][0-9A-F])", lambda byte: chr(0xDC00 + int(byte[1], 16)), address)

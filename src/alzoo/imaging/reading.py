@@ -11,8 +11,8 @@ from alzoo.imaging.formats.dicom import read_series
 from alzoo.imaging.formats.dicom_series import Series
 from alzoo.imaging.formats.itk_images import ITK_SUFFIXES, read_itk
 from alzoo.imaging.formats.nifti import read_nifti
+from alzoo.imaging.resolving import resolve
 from alzoo.imaging.scan import Scan
-from alzoo.imaging.sources import resolve
 
 
 def read_scan(address: PathLike) -> Scan:

@@ -12,7 +12,15 @@ from alzoo.files import PathLike, atomic
 from alzoo.imaging.scan import Scan
 
 
-def write_scan(scan: Scan, path: PathLike, *, dtype: npt.DTypeLike = np.float32, space: str = "scanner") -> None:
+def write_scan(
+    scan: Scan,
+    path: PathLike,
+    *,
+    dtype: npt.DTypeLike = np.float32,
+    space: str = "scanner",
+    description: str = "",
+    comment: str = "",
+) -> None:
     """Write ``.nii`` or ``.nii.gz`` atomically, with both qform and sform. The same scan gives the same bytes.
 
     Args:
@@ -20,6 +28,8 @@ def write_scan(scan: Scan, path: PathLike, *, dtype: npt.DTypeLike = np.float32,
         path: The file to write or replace.
         dtype: The stored type. For an integer type, voxels are rounded and clipped to its range.
         space: NIfTI's name for the space of the affine: ``scanner``, ``aligned`` or ``mni``.
+        description: For the header, which holds 79 ASCII characters.
+        comment: Text of any length, stored as a header extension.
     """
     path = Path(path)
     if not path.name.lower().endswith((".nii", ".nii.gz")):
@@ -32,6 +42,9 @@ def write_scan(scan: Scan, path: PathLike, *, dtype: npt.DTypeLike = np.float32,
     image.set_qform(scan.affine, space)
     image.set_sform(scan.affine, space)
     image.header.set_xyzt_units("mm")
+    image.header["descrip"] = description.encode("ascii", "replace")[:79]
+    if comment:
+        image.header.extensions.append(nib.nifti1.Nifti1Extension("comment", comment.encode()))
     content = image.to_bytes()
     if path.suffix.lower() == ".gz":
         content = igzip.compress(content, compresslevel=1, mtime=0)

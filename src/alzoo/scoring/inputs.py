@@ -1,5 +1,6 @@
 """What a user names for scoring, as one table of scans."""
 
+import logging
 import os
 import re
 from collections.abc import Sequence
@@ -8,22 +9,30 @@ from pathlib import Path
 import pandas as pd
 
 from alzoo.cohorts import load_cohort, read_cohort
+from alzoo.cohorts.table import require_filled, tidy
 from alzoo.data.study import without_results
+from alzoo.errors import ScanRefused
 from alzoo.files import PathLike
-from alzoo.imaging.sources import find_scans
+from alzoo.imaging.archives import as_text
+from alzoo.imaging.formats.dicom_choice import describe_series, t1_series
+from alzoo.imaging.sources import scan_files
+from alzoo.imaging.survey import Survey, survey
 from alzoo.tables import TABLE_SUFFIXES
 
+Input = PathLike | pd.DataFrame
 
-def collect_inputs(inputs: PathLike | Sequence[PathLike] | None) -> pd.DataFrame:
-    """A row for each scan in the files, folders, zips and cohort tables. A folder's ``cohort.tsv`` describes its scans.
+_log = logging.getLogger(__name__)
 
-    An input with no scan in it still gets a row, so that it is refused by name and the others go on.
+
+def collect_inputs(inputs: Input | Sequence[Input] | None) -> pd.DataFrame:
+    """A row for each scan in the files, folders, zips, cohort tables and data frames with an ``image`` column.
+
+    A folder's ``cohort.tsv`` describes its scans. An input with no scan in it still gets a row, so that it is refused
+    by name and the others go on.
     """
-    if not inputs:
-        return pd.DataFrame({"image": []})
-    paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    tables = [_rows(Path(path).expanduser().absolute()) for path in paths]
-    return pd.concat(tables, ignore_index=True).fillna("")
+    several = [inputs] if isinstance(inputs, str | os.PathLike | pd.DataFrame) else inputs or []
+    tables = [_rows(one) for one in several if isinstance(one, pd.DataFrame) or one]
+    return pd.concat(tables, ignore_index=True).fillna("") if tables else pd.DataFrame({"image": []})
 
 
 def labelled_inputs(source: PathLike | None) -> pd.DataFrame:
@@ -37,12 +46,41 @@ def output_name(index: int, image: str) -> str:
     return f"{index + 1:04d}_" + re.sub(r"[^\w-]+", "_", stem)[:50]
 
 
-def _rows(path: Path) -> pd.DataFrame:
+def _rows(source: Input) -> pd.DataFrame:
+    if isinstance(source, pd.DataFrame):
+        return _frame_rows(source)
+    path = Path(source).expanduser().absolute()
     if path.suffix.lower() in TABLE_SUFFIXES and not path.is_dir():
         return without_results(read_cohort(path, require_participants=False))
-    found = pd.DataFrame({"image": find_scans(path)})
+    found = survey(str(path))
+    _log_passed_over(as_text(path), found)
     if not (path / "cohort.tsv").is_file():
-        return found
+        return pd.DataFrame({"image": found.scans or [as_text(path)]})
     listed = _rows(path / "cohort.tsv")
-    known = {Path(image).resolve() for image in (path, *listed["image"])}
-    return pd.concat([listed, found[[Path(image).resolve() not in known for image in found["image"]]]])
+    known = set(map(_identity, listed["image"]))
+    return pd.concat([listed, pd.DataFrame({"image": [one for one in found.scans if _identity(one) not in known]})])
+
+
+def _frame_rows(frame: pd.DataFrame) -> pd.DataFrame:
+    """As if the frame were a table in the working folder."""
+    cells = frame.convert_dtypes().astype("string").fillna("").astype(str).rename(columns=str)
+    table = tidy(cells.set_axis(range(2, len(cells) + 2)), "the data frame")
+    require_filled(table, "image", "the data frame")
+    return without_results(table)
+
+
+def _identity(address: str) -> Path:
+    """The same for all addresses of one scan, such as ``study`` and ``study/SE5#5_MPRAGE``."""
+    try:
+        return Path(min(scan_files(address))).resolve()
+    except ScanRefused:
+        return Path(address).resolve()
+
+
+def _log_passed_over(place: str, found: Survey) -> None:
+    kept = {series.address for series in t1_series(found.series)}
+    passed = [series for series in found.series if series.address not in kept]
+    if passed:
+        _log.info("%s: %d series are not original T1 volumes: %s", place, len(passed), describe_series(passed))
+    if found.others:
+        _log.info("%s: %d files are not scans, such as %s", place, len(found.others), Path(found.others[0]).name)

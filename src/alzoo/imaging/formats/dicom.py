@@ -45,7 +45,18 @@ def read_series(address: str, series: Series) -> tuple[np.ndarray, np.ndarray]:
         _check_spacing(address, np.linalg.norm(positions_mm - end_mm, axis=1), 0)
 
     with local_copies({f"{count:06d}.dcm": header.address for count, header in enumerate(headers)}) as folder:
-        return read_nifti(address, [str(_convert(address, folder, first.rows * first.columns * slices))])
+        if (
+            first.frames == 1
+            and len({(header.series_number, header.is_reformat, header.other_kind) for header in headers}) > 1
+        ):
+            _describe_alike(sorted(folder.iterdir()))
+        voxel_count = first.rows * first.columns * slices
+        try:
+            return read_nifti(address, [str(_convert(address, folder, voxel_count, merge=first.frames == 1))])
+        except ScanRefused:
+            # dcm2niix does not say when the disk is full. Writing as much ourselves raises the true error.
+            (folder / "probe").write_bytes(bytes(4 * voxel_count))
+            raise
 
 
 def _main_stack(address: str, headers: list[Header]) -> list[Header]:
@@ -88,12 +99,25 @@ def _check_spacing(address: str, depths_mm: np.ndarray, stated_mm: float) -> Non
         )
 
 
-def _convert(address: str, folder: Path, voxel_count: int) -> Path:
+def _describe_alike(copies: list[Path]) -> None:
+    """Overwrite the tags by which dcm2niix parts a series even when it is told to merge."""
+    import pydicom
+
+    for path in copies:
+        dataset = pydicom.dcmread(path, force=True)
+        dataset.SeriesNumber, dataset.ImageType = 1, ["ORIGINAL", "PRIMARY", "M"]
+        dataset.save_as(path)
+
+
+def _convert(address: str, folder: Path, voxel_count: int, *, merge: bool) -> Path:
     """Convert the files in ``folder`` and return the NIfTI file that holds all their voxels."""
     import dcm2niix
 
     # "-g i" ignores the user's own defaults file; "-b n" writes no sidecar, which would hold dates and places.
-    command = [dcm2niix.bin, "-g", "i", "-b", "n", "-z", "n", "-d", "0", "-f", "scan", "-o", str(folder), str(folder)]
+    options = ["-g", "i", "-b", "n", "-z", "n", "-d", "0", "-f", "scan"]
+    if merge:  # the slices are known to be one volume, even if their descriptive tags vary
+        options += ["-m", "y"]
+    command = [dcm2niix.bin, *options, "-o", str(folder), str(folder)]
     try:
         done = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=TIMEOUT_SECONDS)
     except subprocess.TimeoutExpired as error:
@@ -104,7 +128,8 @@ def _convert(address: str, folder: Path, voxel_count: int) -> Path:
     if re.search(r"Unsupported transfer syntax", log, re.IGNORECASE):
         raise ScanRefused(address, "its compression is not one that dcm2niix reads. Export it uncompressed.")
     # An "_Eq" file is dcm2niix's own filling of gaps, which here can only be rounding in the positions.
-    volumes = [path for path in folder.glob("*.nii") if not re.search(r"_(ph|real|imaginary|Eq|Tilt)", path.stem)]
+    # An "_ROI" file is an overlay plane.
+    volumes = [path for path in folder.glob("*.nii") if not re.search(r"_(ph|real|imaginary|Eq|Tilt|ROI)", path.stem)]
     if len(volumes) > 1:
         raise ScanRefused(address, f"the series holds {len(volumes)} volumes or fragments. Export one whole volume.")
     if done.returncode or not volumes or np.prod(nib.Nifti1Image.from_filename(volumes[0]).shape) < voxel_count:

@@ -2,19 +2,41 @@
 
 import os
 import re
+from pathlib import PurePath
 
 from alzoo.errors import ScanRefused
 from alzoo.files import PathLike
 from alzoo.imaging.addresses import is_file
 from alzoo.imaging.formats.itk_images import ITK_SUFFIXES, itk_files
 
-_SUFFIXES = (".nii", ".nii.gz", ".mgz", ".mgh", ".hdr", ".hdr.gz", *ITK_SUFFIXES)
+FORMATS = "NIfTI, Analyze, MGZ, NRRD, MetaImage or DICOM, loose or in a zip"
+
+_SUFFIXES = (".nii", ".mgz", ".mgh", ".hdr", ".hdr.gz", *ITK_SUFFIXES)
+# A browser numbers a second download before the last dot: "t1.nii (1).gz".
+_PACKED_NIFTI = re.compile(r"\.nii[^./\\]*\.gz$")
 _PAIR = re.compile(r"\.(hdr|img)(\.gz)?$", re.IGNORECASE)
+_UNOPENED = {
+    r"\.zip$": "a zip inside a zip is not opened. Unpack the outer one and give the folder.",
+    r"\.(tar([^.]*\.\w+)?|tgz|tbz2?|txz|7z|rar|iso|(nii|dcm)\.(bz2|xz|zst))$": (
+        "of archives, only zips are opened. Unpack it and give the folder."
+    ),
+    r"\.(mnc|mif|par|brik)(\.gz)?$": f"a scan in a format that is not read. Give {FORMATS}.",
+    r"\.(zip|nrrd|mha)([ ;(].*|\.(\d+|part|crdownload))$": (
+        "the end of its name was altered, or its download is unfinished. Rename it, or download it again."
+    ),
+}
 
 
 def is_volume(name: PathLike) -> bool:
     """Whether a file's name marks a volume. A pair counts once, by its ``.hdr``."""
-    return os.fspath(name).lower().endswith(_SUFFIXES)
+    name = os.fspath(name).lower()
+    return name.endswith(_SUFFIXES) or _PACKED_NIFTI.search(name) is not None
+
+
+def why_unopened(address: str) -> str:
+    """The reason, if a file's name marks a scan or an archive of a kind that is not read."""
+    name = PurePath(address).name.lower()
+    return next((reason for pattern, reason in _UNOPENED.items() if re.search(pattern, name)), "")
 
 
 def is_pair(address: str) -> bool:

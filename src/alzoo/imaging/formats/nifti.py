@@ -55,6 +55,17 @@ def read_nifti(address: str, files: list[str]) -> tuple[np.ndarray, np.ndarray]:
     return voxels, affine
 
 
+def holds_volume(address: str) -> bool:
+    """Whether a file is NIfTI or MGH, whatever has become of its name."""
+    with _open(address) as stream:
+        block = stream.read(nib.Nifti1Header.sizeof_hdr)
+    return block[344:] == b"n+1\0" or block[4:8] == b"n+2\0" or _is_mgh(address, block)
+
+
+def _is_mgh(address: str, block: bytes) -> bool:
+    return bool(re.search(r"\.mg[hz][^/\\]*$", address, re.IGNORECASE)) and block.startswith(b"\0\0\0\1")
+
+
 @contextmanager
 def _open(address: str) -> Iterator[IO[bytes]]:
     with open_address(address) as stream:
@@ -70,7 +81,7 @@ def _open(address: str) -> Iterator[IO[bytes]]:
 def _parse_header(address: str, block: bytes) -> Any:
     if not block:
         raise ScanRefused(address, EMPTY)
-    if re.search(r"\.mg[hz]$", address, re.IGNORECASE) and block.startswith(b"\0\0\0\1"):
+    if _is_mgh(address, block):
         if len(block) < 284:
             raise EOFError
         if not any(block[_MGH_GOOD_RAS_FLAG]):

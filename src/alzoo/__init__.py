@@ -1,5 +1,8 @@
 """Published Alzheimer's MRI classifiers as MONAI bundles. Each command of ``alzoo`` is a function here."""
 
+import inspect as _inspect
+
+from alzoo import errors as _errors
 from alzoo.api.cohort import cohort
 from alzoo.api.compare import compare
 from alzoo.api.demo import demo
@@ -32,3 +35,9 @@ __all__ = [
     "train",
     "tune",
 ]
+
+# Each command imports its libraries when it is called, so that is where a broken installation shows.
+for _name in __all__:
+    if _inspect.isfunction(_verb := globals()[_name]):
+        globals()[_name] = _errors.explained_imports()(_verb)
+        globals()[_name].__module__ = __name__  # where pickle looks for it

@@ -1,3 +1,4 @@
 from alzoo.cli.main import main
 
-main()
+if __name__ == "__main__":  # a spawned worker imports this module again
+    main()

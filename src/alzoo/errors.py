@@ -1,6 +1,12 @@
 """Errors that a user can act on. The command line shows them without a traceback."""
 
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import metadata
 from importlib.util import find_spec
+
+from packaging.requirements import Requirement
 
 
 class AlzooError(Exception):
@@ -38,3 +44,48 @@ def user_error(error: BaseException) -> AlzooError | None:
     while cause is not None and not isinstance(cause, AlzooError):
         cause = cause.__cause__
     return cause
+
+
+@contextmanager
+def explained_imports() -> Iterator[None]:
+    """Turn a library's failure to import into one line, with the versions involved and the fix."""
+    try:
+        yield
+    except Exception as error:
+        library = _library_being_imported(error)
+        if library is None:
+            raise
+        cause = f"{type(error).__name__}: {error}".partition("\n")[0]
+        unmet = _unmet_requirements()
+        others = [_installed(requirement.name) for requirement in unmet if requirement.name != library]
+        beside = f" with {' and '.join(others)}" if others else ""
+        fix = " ".join(f'"{requirement}"' for requirement in unmet)
+        fix = f"Run: pip install {fix}" if unmet else "Install alzoo into a new virtual environment."
+        raise AlzooError(f"{_installed(library)} cannot be imported{beside} ({cause}). {fix}") from error
+
+
+def _library_being_imported(error: Exception) -> str | None:
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__) if frame.f_code.co_name == "<module>"]
+    packages = [frame.f_globals.get("__name__", "").partition(".")[0] for frame in frames]
+    if isinstance(error, ImportError) and error.name:
+        packages.append(error.name.partition(".")[0])
+    packages = [package for package in packages if package not in ("alzoo", "__main__")]
+    installed = metadata.packages_distributions() if packages else {}
+    return next((installed[package][0] for package in packages if package in installed), None)
+
+
+def _unmet_requirements() -> list[Requirement]:
+    requirements = [Requirement(line) for line in metadata.requires("alzoo") or []]
+    return [
+        requirement
+        for requirement in requirements
+        if requirement.marker is None and not requirement.specifier.contains(_version(requirement.name), True)
+    ]
+
+
+def _installed(name: str) -> str:
+    return f"no {name}" if _version(name) == "0" else f"{name} {_version(name)}"
+
+
+def _version(name: str) -> str:
+    return next((found.version for found in metadata.distributions(name=name)), "0")

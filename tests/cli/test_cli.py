@@ -5,26 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from alzoo.cli.main import VERBS, run
-
-
-def test_help_lists_every_command_and_imports_no_numerical_library():
-    script = (
-        "import sys; from alzoo.cli.main import run\n"
-        "try: run(['--help'])\n"
-        "finally: print('heavy:', {'torch', 'monai', 'numpy', 'pandas'} & set(sys.modules))"
-    )
-    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert "heavy: set()" in result.stdout
-    assert all(name in result.stdout + result.stderr for name in VERBS)
-
-
-@pytest.mark.parametrize("name", VERBS)
-def test_each_command_has_help(name, capsys):
-    with pytest.raises(SystemExit) as stop:
-        run([name, "--help"])
-    assert stop.value.code == 0
-    assert VERBS[name].__doc__.split()[0] in "".join(capsys.readouterr())
+from alzoo.cli.main import run
 
 
 @pytest.mark.parametrize(

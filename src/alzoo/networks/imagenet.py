@@ -52,8 +52,9 @@ def _download(name: str) -> Path:
 
     try:
         return Path(hf_hub_download(f"timm/{name}", "model.safetensors", revision=REVISIONS[name]))
-    except OSError as error:
-        raise AlzooError(f"Cannot download timm/{name} from {HUB} ({error}). {_advice(name)}") from error
+    except Exception as error:  # each release of the client has another HTTP library, with errors of its own
+        cause = str(error).partition("\n")[0] or type(error).__name__
+        raise AlzooError(f"Cannot download timm/{name} from {HUB} ({cause}). {_advice(name)}") from error
 
 
 def _advice(name: str) -> str:

@@ -1,6 +1,5 @@
 # MONAI Label needs pydicom 2 and MONAI Deploy needs pydicom 3, so each has an environment of its own, made by the
-# commands in docs/how-to/label.md and deploy.md. They are large, and kept outside the checkout.
-ENVS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/alzoo-envs
+# commands in docs/how-to/label.md and deploy.md.
 # Label imports torchvision, which must match its PyTorch, so it does not take TORCH.
 LABEL_TORCH ?= torch torchvision
 
@@ -27,7 +26,7 @@ deploy-env: $(DEPLOY_ENV)/.installed
 
 $(LABEL_ENV)/.installed:
 	$(PYTHON) -m venv --clear $(@D)
-	$(@D)/$(INSTALL) $(LABEL_TORCH) wheel
+	$(@D)/$(INSTALL) $(LABEL_TORCH) 'torch<2.16' wheel
 	SAM2_BUILD_CUDA=0 $(@D)/$(INSTALL) --no-build-isolation $(LABEL_PACKAGES)
 	touch $@
 

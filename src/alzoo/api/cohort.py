@@ -35,7 +35,7 @@ def cohort(
     """
     from alzoo.cohorts import write_cohort
     from alzoo.cohorts.building import build_cohort
-    from alzoo.cohorts.download import LEFT_OUT_SUFFIX
+    from alzoo.cohorts.sources import LEFT_OUT_SUFFIX
     from alzoo.cohorts.summary import describe
     from alzoo.tables import write_table
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from alzoo.cohorts.download import Download, read_bytes
-from alzoo.cohorts.findings import Findings, Omission
+from alzoo.cohorts.inventory import Inventory, Omission
 from alzoo.cohorts.joining import join
 from alzoo.cohorts.layouts import adni, aibl, bids, folders, labels, miriad, oasis, oasis3, plain
+from alzoo.cohorts.sources import Sources, read_bytes
 from alzoo.errors import AlzooError
 from alzoo.files import PathLike
 from alzoo.tables import DateOrder, parse_table
@@ -27,7 +27,7 @@ class Cohort:
 
 
 def build_cohort(
-    sources: Sequence[PathLike],
+    paths: Sequence[PathLike],
     *,
     window_days: float = WINDOW_DAYS,
     participant_pattern: str | None = None,
@@ -40,37 +40,37 @@ def build_cohort(
 
     ``ignore`` names tables inside the sources that are not input, such as the output of an earlier run.
     """
-    findings = Findings()
-    download = Download(sources, findings, date_order=date_order, ignore=ignore)
+    inventory = Inventory()
+    sources = Sources(paths, inventory, date_order=date_order, ignore=ignore)
     ids = plain.IdRule(participant_pattern, required=require_participants)
     # The order matters: a user's own table overrules file names, and AIBL's tables have the columns of ADNI's.
-    plain.read_named(download, findings, ids)
+    plain.read_named(sources, inventory, ids)
     for study in (bids, oasis3, oasis, miriad, aibl, adni):
-        study.read(download, findings)
-    plain.read_found(download, findings, ids)
-    classes = folders.read(download, findings, ids)
-    labels.read(download, findings)
-    folders.label(classes, findings)
-    _report_unused_tables(download, findings)
+        study.read(sources, inventory)
+    plain.read_found(sources, inventory, ids)
+    classes = folders.read(sources, inventory, ids)
+    labels.read(sources, inventory)
+    folders.label(classes, inventory)
+    _report_unused_tables(sources, inventory)
 
-    table = join(findings, window_days=window_days, keep_unlabelled=keep_unlabelled)
-    left_out = pd.DataFrame(findings.left_out, columns=list(Omission._fields), dtype=str)
+    table = join(inventory, window_days=window_days, keep_unlabelled=keep_unlabelled)
+    left_out = pd.DataFrame(inventory.left_out, columns=list(Omission._fields), dtype=str)
     if table.empty:
-        raise AlzooError(f"{', '.join(map(str, sources))}: {_why_empty(findings.left_out)}")
-    _remark(table, findings)
-    return Cohort(table, left_out, findings.notes)
+        raise AlzooError(f"{', '.join(map(str, paths))}: {_why_empty(inventory.left_out)}")
+    _remark(table, inventory)
+    return Cohort(table, left_out, inventory.notes)
 
 
-def _report_unused_tables(download: Download, findings: Findings) -> None:
-    for address in (address for address, named in download.tables.items() if named):
+def _report_unused_tables(sources: Sources, inventory: Inventory) -> None:
+    for address in (address for address, named in sources.tables.items() if named):
         columns = parse_table(read_bytes(address), address).columns
         raise AlzooError(
             f"{address}: not a table that alzoo reads (its columns: {', '.join(columns[:12])}). Expected a study's "
             "list of images, diagnoses or demographics, or your own table with the columns image and participant_id."
         )
-    if names := [address.rpartition("/")[2] for address in download.tables]:
+    if names := [address.rpartition("/")[2] for address in sources.tables]:
         more = f" and {len(names) - 3} more" if len(names) > 3 else ""
-        findings.note(f"Tables that were not used, as their columns are not known: {', '.join(names[:3])}{more}.")
+        inventory.note(f"Tables that were not used, as their columns are not known: {', '.join(names[:3])}{more}.")
 
 
 def _why_empty(left_out: list[Omission]) -> str:
@@ -83,9 +83,9 @@ def _why_empty(left_out: list[Omission]) -> str:
     return "\n".join(["no usable scan. Everything was left out:", *lines])
 
 
-def _remark(table: pd.DataFrame, findings: Findings) -> None:
-    if not findings.images:
-        findings.note(
+def _remark(table: pd.DataFrame, inventory: Inventory) -> None:
+    if not inventory.images:
+        inventory.note(
             "No images were found, so the table has a row for each visit and an empty image column. To train or score, "
             "run the command again with the images' folder or zip as a further source."
         )
@@ -93,4 +93,4 @@ def _remark(table: pd.DataFrame, findings: Findings) -> None:
     labelled = table.get("diagnosis", pd.Series("", index=table.index)).ne("")
     for dataset in sorted(set(datasets) - set(datasets[labelled])):
         wanted = {"ADNI": "DXSUM or ADNIMERGE", "AIBL": "aibl_pdxconv"}.get(dataset, "a table of diagnoses")
-        findings.note(f"{dataset or 'The cohort'} has no diagnoses. To get them, add {wanted} as a source.")
+        inventory.note(f"{dataset or 'The cohort'} has no diagnoses. To get them, add {wanted} as a source.")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from alzoo.cohorts.findings import Assessment, Image, Person
+from alzoo.cohorts.inventory import Assessment, Image, Person
 from alzoo.cohorts.subgroups import DAYS_PER_YEAR, OTHER_DEMENTIA, STAGES, History, Visit
 from alzoo.cohorts.timeline import calendar_day, choose_clock, session_key
 

@@ -12,7 +12,7 @@ from alzoo.tables.dates import AmbiguousDates
 _MISSING_CODES = ["-4", "-1", "-4.0", "-1.0", "."]
 
 
-class Sheet:
+class StudyTable:
     """Each method takes the keys (see ``column_key``) that a column may have, and gives one value for each row.
 
     Where several of the columns exist, the first filled cell of the row counts. Where none does, all are missing.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from alzoo.cohorts.findings import Event, Who
+from alzoo.cohorts.inventory import Event, Who
 from alzoo.cohorts.subgroups import DAYS_PER_YEAR
 
 Clock = Callable[[Event], float | None]

@@ -1,1 +1,1 @@
-"""One reader for each layout. Each takes what it recognises from a ``Download`` and adds it to the ``Findings``."""
+"""One reader for each layout. Each takes what it recognises from a ``Sources`` and adds it to the ``Inventory``."""

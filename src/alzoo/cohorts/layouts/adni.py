@@ -6,10 +6,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from alzoo.cohorts import vocabulary
-from alzoo.cohorts.download import Download
-from alzoo.cohorts.findings import Findings, Image, Omission, Who
+from alzoo.cohorts.inventory import Image, Inventory, Omission, Who
 from alzoo.cohorts.layouts import adni_visits, ida
-from alzoo.cohorts.study_table import Sheet
+from alzoo.cohorts.sources import Sources
+from alzoo.cohorts.study_table import StudyTable
 
 _PTID = re.compile(r".*(?<!\d)(\d{3}_S_\d{4,5})(?!\d)", re.IGNORECASE)
 # The collection CSV, the search export, All_Images, Key_MRI, MRILIST and MPRAGEMETA.
@@ -26,34 +26,34 @@ class _Listed(NamedTuple):
     columns: dict[str, str]
 
 
-def read(download: Download, findings: Findings) -> None:
+def read(sources: Sources, inventory: Inventory) -> None:
     def is_ours(address: str) -> bool:  # a user's own table may have the same columns
-        return download.mentions(address, r"^\d{3}[sp]\d{4,5}$|^imagedataid$")
+        return sources.mentions(address, r"^\d{3}[sp]\d{4,5}$|^imagedataid$")
 
     listed: dict[str, _Listed] = {}
-    for sheet in download.take_tables(" ".join(_IMAGE_ID), " ".join(_SUBJECT), " ".join(_DATE), where=is_ours):
-        _read_image_list(sheet, listed, findings)
+    for sheet in sources.take_tables(" ".join(_IMAGE_ID), " ".join(_SUBJECT), " ".join(_DATE), where=is_ours):
+        _read_image_list(sheet, listed, inventory)
     found, present = [], set()
-    for scan, match in download.take_scans(_PTID):
+    for scan, match in sources.take_scans(_PTID):
         who, series = Who(match[1].upper()), ida.series_of(scan)
         image = Image(who=who, dataset="ADNI", source=scan.address, columns={"site": who.id[:3]})
         present.add(series.image_id)
         if row := listed.get(series.image_id):
             if row.ptid != who.id:
-                findings.leave_out(image, "listed under another participant", f"{row.ptid} in {row.line}")
+                inventory.leave_out(image, "listed under another participant", f"{row.ptid} in {row.line}")
                 continue
             _complete(series, row.series)
             image.columns |= row.columns
         found.append((image, series))
-    ida.add_images(found, findings)
+    ida.add_images(found, inventory)
 
     for image_id, row in listed.items():
         if image_id not in present and row.series.is_t1:
-            findings.left_out.append(Omission(row.line, row.ptid, "a row without a scan", f"Image I{image_id}"))
-    adni_visits.read(download, findings, {image.who.id for image, _ in found})
+            inventory.left_out.append(Omission(row.line, row.ptid, "a row without a scan", f"Image I{image_id}"))
+    adni_visits.read(sources, inventory, {image.who.id for image, _ in found})
 
 
-def _read_image_list(sheet: Sheet, listed: dict[str, _Listed], findings: Findings) -> None:
+def _read_image_list(sheet: StudyTable, listed: dict[str, _Listed], inventory: Inventory) -> None:
     groups = vocabulary.enrolment_groups(pd.Series(sheet.text("group", "researchgroup"), dtype=str)).tolist()
     rows = zip(
         sheet.lines,
@@ -80,7 +80,7 @@ def _read_image_list(sheet: Sheet, listed: dict[str, _Listed], findings: Finding
             row = listed.setdefault(image_id, _Listed(line, ptid, series, {}))
             _complete(row.series, series)
             row.columns.update({name: cell for name, cell in cells.items() if cell})
-        findings.people[Who(ptid)].describe(sex=sex, enrolment_group=group * (group in vocabulary.ENROLMENT_GROUPS))
+        inventory.people[Who(ptid)].describe(sex=sex, enrolment_group=group * (group in vocabulary.ENROLMENT_GROUPS))
 
 
 def _complete(series: ida.Series, other: ida.Series) -> None:

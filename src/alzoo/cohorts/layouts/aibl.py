@@ -2,35 +2,35 @@
 
 import re
 
-from alzoo.cohorts.download import Download
-from alzoo.cohorts.findings import Assessment, Findings, Image, Omission, Who
 from alzoo.cohorts.ids import study_id
+from alzoo.cohorts.inventory import Assessment, Image, Inventory, Omission, Who
 from alzoo.cohorts.layouts import ida
 from alzoo.cohorts.layouts.adni_visits import STAGE_CODES, add_demographics
-from alzoo.cohorts.study_table import Sheet
+from alzoo.cohorts.sources import Sources
+from alzoo.cohorts.study_table import StudyTable
 from alzoo.cohorts.timeline import session_offset_days
 
 _TREE = rf".*/(?P<rid>\d+){ida.TREE}"
 
 
-def read(download: Download, findings: Findings) -> None:
-    has_tables = any(map(_is_aibl, download.tables))
+def read(sources: Sources, inventory: Inventory) -> None:
+    has_tables = any(map(_is_aibl, sources.tables))
     # Other studies in the same archive also number their participants, so something must say AIBL.
     pattern = re.compile(_TREE if has_tables else rf"(?i:(?=.*aibl)){_TREE}")
     found = [
         (Image(who=_who(match["rid"]), dataset="AIBL", source=scan.address), ida.series_of(scan))
-        for scan, match in download.take_scans(pattern)
+        for scan, match in sources.take_scans(pattern)
     ]
-    ida.add_images(found, findings)
-    _read_visits(download, findings)
-    for sheet in download.take_tables("rid", "ptgender", where=_is_aibl):
-        add_demographics(sheet, [who for who, _ in _visit_keys(sheet)], findings)
+    ida.add_images(found, inventory)
+    _read_visits(sources, inventory)
+    for sheet in sources.take_tables("rid", "ptgender", where=_is_aibl):
+        add_demographics(sheet, [who for who, _ in _visit_keys(sheet)], inventory)
 
 
-def _read_visits(download: Download, findings: Findings) -> None:
+def _read_visits(sources: Sources, inventory: Inventory) -> None:
     """The table of diagnoses has no dates. They come from the MRI tables or, failing those, from any other."""
-    diagnoses = list(download.take_tables("rid", "viscode", "dxcurren", where=_is_aibl))
-    others = download.take_tables("rid", "viscode", "examdate cdglobal mmscore", where=_is_aibl)
+    diagnoses = list(sources.take_tables("rid", "viscode", "dxcurren", where=_is_aibl))
+    others = sources.take_tables("rid", "viscode", "examdate cdglobal mmscore", where=_is_aibl)
     dates: dict[tuple[Who, str], str] = {}
     scores: dict[tuple[Who, str], dict[str, str]] = {}
     for sheet in [*sorted(others, key=lambda sheet: "mri" not in _name(sheet.address)), *diagnoses]:
@@ -41,10 +41,10 @@ def _read_visits(download: Download, findings: Findings) -> None:
     for sheet in diagnoses:
         rows = zip(sheet.lines, _visit_keys(sheet), sheet.codes("dxcurren"), sheet.codes("siteid"), strict=True)
         for line, (who, visit), code, site in rows:
-            findings.people[who].describe(site=site and f"AIBL_{site}")
+            inventory.people[who].describe(site=site and f"AIBL_{site}")
             if code and code not in STAGE_CODES:
-                findings.left_out.append(Omission(line, who.id, "a diagnosis that is not understood", code))
-            findings.assessments.append(
+                inventory.left_out.append(Omission(line, who.id, "a diagnosis that is not understood", code))
+            inventory.assessments.append(
                 Assessment(
                     who=who,
                     dataset="AIBL",
@@ -69,5 +69,5 @@ def _who(rid: str) -> Who:
     return Who(study_id(f"AIBL_{rid}")[1])
 
 
-def _visit_keys(sheet: Sheet) -> list[tuple[Who, str]]:
+def _visit_keys(sheet: StudyTable) -> list[tuple[Who, str]]:
     return [(_who(rid), code.lower()) for rid, code in zip(sheet.digits("rid"), sheet.text("viscode"), strict=True)]

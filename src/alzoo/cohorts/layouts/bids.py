@@ -3,10 +3,10 @@
 import json
 import re
 
-from alzoo.cohorts.download import Candidate, Download, read_bytes
-from alzoo.cohorts.findings import Findings, Image, Who
 from alzoo.cohorts.ids import study_id
+from alzoo.cohorts.inventory import Image, Inventory, Who
 from alzoo.cohorts.layouts import labels
+from alzoo.cohorts.sources import Candidate, Sources, read_bytes
 from alzoo.cohorts.timeline import session_key, session_offset_days
 from alzoo.errors import AlzooError
 
@@ -20,36 +20,36 @@ _CAPS = re.compile(r"t1_linear/[^/]*_space-MNI[^/]*_T1w\.nii(\.gz)?")
 _VARIANT = re.compile(r"_(rec|echo|part)-[^_]+|(_T1w)?_space-.*|_T1w\..*")
 
 
-def read(download: Download, findings: Findings) -> None:
+def read(sources: Sources, inventory: Inventory) -> None:
     raw, caps = [], []
-    for scan, match in download.take_scans(_SCAN):
+    for scan, match in sources.take_scans(_SCAN):
         if re.search("(^|/)(derivatives|sourcedata)/", scan.relative):
-            findings.leave_out(_image(scan, match, {}), "a derivative", "Give its own folder as the source to use it.")
+            inventory.leave_out(_image(scan, match, {}), "a derivative", "Give its own folder as the source to use it.")
         elif _CAPS.fullmatch(match["rest"]):
             caps.append((scan, match))
         elif _RAW.fullmatch(match["rest"]) and not re.search("_part-(phase|real|imag)", match["rest"]):
             raw.append((scan, match))
         else:
-            findings.leave_out(_image(scan, match, {}), "not a T1 head, by its name")
+            inventory.leave_out(_image(scan, match, {}), "not a T1 head, by its name")
     if {match["id"] for _, match in raw} & {match["id"] for _, match in caps}:
         for scan, match in raw:
-            findings.leave_out(_image(scan, match, {}), "a raw image beside a CAPS folder", "The two do not mix.")
+            inventory.leave_out(_image(scan, match, {}), "a raw image beside a CAPS folder", "The two do not mix.")
         raw = []
     if caps:
-        findings.note("The CAPS images are in MNI space already: train and score them with --prepared.")
+        inventory.note("The CAPS images are in MNI space already: train and score them with --prepared.")
 
-    names = {root: _dataset_name(root) for root in {match["root"] for _, match in raw} & download.descriptions}
+    names = {root: _dataset_name(root) for root in {match["root"] for _, match in raw} & sources.descriptions}
     # Only two named datasets can mean different people by one id. Otherwise a loose table must reach them all.
     scopes = names if len(set(names.values())) > 1 else {}
     for scan, match in raw + caps:
         image = _image(scan, match, scopes)
         image.dataset = image.dataset or names.get(match["root"], "")
-        findings.images.append(image)
-    for sheet in download.take_tables(where=_TABLE.fullmatch):
+        inventory.images.append(image)
+    for sheet in sources.take_tables(where=_TABLE.fullmatch):
         if table := _TABLE.fullmatch(sheet.address):
             root = table["root"]
             labels.add(
-                sheet, findings, participant=table["id"], scope=scopes.get(root, ""), dataset=names.get(root, "")
+                sheet, inventory, participant=table["id"], scope=scopes.get(root, ""), dataset=names.get(root, "")
             )
 
 

@@ -7,46 +7,46 @@ from collections.abc import Iterable
 import pandas as pd
 
 from alzoo.cohorts import vocabulary
-from alzoo.cohorts.download import Candidate, Download
-from alzoo.cohorts.findings import Findings, Image, Omission, Who
 from alzoo.cohorts.ids import study_id
+from alzoo.cohorts.inventory import Image, Inventory, Omission, Who
 from alzoo.cohorts.layouts.plain import IdRule
+from alzoo.cohorts.sources import Candidate, Sources
 from alzoo.cohorts.subgroups import SUBGROUP_TARGETS
 
 _SPLIT = re.compile(r"train(ing)?|val(id(ation)?)?|test(ing)?", re.IGNORECASE)
 _STAGE_OF_SUBGROUP = {name: name[1:] for name in SUBGROUP_TARGETS}
 
 
-def read(download: Download, findings: Findings, ids: IdRule) -> dict[str, str]:
+def read(sources: Sources, inventory: Inventory, ids: IdRule) -> dict[str, str]:
     """Take every scan that is left, and return the class folder of each address that lies in one.
 
     In a source where other scans were recognised, those outside class folders are strays.
     """
-    classes = _known_classes(download.listed.values())
-    recognised = {scan.root for scan in download.listed.values() if scan.address not in download.scans}
-    for root, scans in _by_root(download.scans.values()).items():
+    classes = _known_classes(sources.listed.values())
+    recognised = {scan.root for scan in sources.listed.values() if scan.address not in sources.scans}
+    for root, scans in _by_root(sources.scans.values()).items():
         if root in recognised:
             strays = [scan for scan in scans if scan.address not in classes]
-            findings.left_out += [Omission(scan.address, "", "in no table and no known layout") for scan in strays]
+            inventory.left_out += [Omission(scan.address, "", "in no table and no known layout") for scan in strays]
             scans = [scan for scan in scans if scan.address in classes]
         people = [ids.participant(scan.relative) for scan in scans]
         # Without ids, a folder for each person cannot be told from a folder for each class.
         if all(people) and any(scan.address not in classes for scan in scans):
             classes |= _any_classes(scans, people)
         for scan, (dataset, participant) in zip(scans, map(study_id, people), strict=True):
-            findings.images.append(Image(who=Who(participant), dataset=dataset, source=scan.address))
-    download.scans.clear()
+            inventory.images.append(Image(who=Who(participant), dataset=dataset, source=scan.address))
+    sources.scans.clear()
     return classes
 
 
-def label(classes: dict[str, str], findings: Findings) -> None:
+def label(classes: dict[str, str], inventory: Inventory) -> None:
     """Give images their folder's class, in datasets for which no table has a diagnosis."""
-    diagnosed = findings.diagnosed_datasets()
-    images = [i for i in findings.images if i.source in classes and i.dataset not in diagnosed and not i.assessment]
+    diagnosed = inventory.diagnosed_datasets()
+    images = [i for i in inventory.images if i.source in classes and i.dataset not in diagnosed and not i.assessment]
     if not images:
         return
     names = pd.Series([classes[image.source] for image in images], dtype=str)
-    findings.note(f"The classes are the folders' names: {', '.join(sorted(set(names))[:10])}.")
+    inventory.note(f"The classes are the folders' names: {', '.join(sorted(set(names))[:10])}.")
     subgroups = vocabulary.subgroups(names)
     diagnoses = vocabulary.diagnoses(subgroups.replace(_STAGE_OF_SUBGROUP))
     groups = vocabulary.enrolment_groups(names)

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
-from alzoo.cohorts.download import Candidate
-from alzoo.cohorts.findings import Findings, Image, Who
+from alzoo.cohorts.inventory import Image, Inventory, Who
+from alzoo.cohorts.sources import Candidate
 
 # <participant>/<description>/<date and time>/<I image id or S series id>/
 TREE = r"/(?P<description>[^/]+)/(?P<date>\d{4}-\d\d-\d\d)_(?P<time>\d\d_\d\d_\d\d)(?:\.\d+)?/"
@@ -48,27 +48,27 @@ def series_of(scan: Candidate) -> Series:
     return series
 
 
-def add_images(found: list[tuple[Image, Series]], findings: Findings) -> None:
+def add_images(found: list[tuple[Image, Series]], inventory: Inventory) -> None:
     """Add the T1 heads among ``found``, marking the copies of each acquisition and the one to prefer."""
     heads = []
     for image, series in found:
         if series.is_t1:
             heads.append((image, series))
         else:
-            findings.leave_out(image, "not a T1 head, by its name", series.description)
+            inventory.leave_out(image, "not a T1 head, by its name", series.description)
     # Copies share their time of acquisition, which stands in for a series id that newer names lack.
     by_time = {_moment(i.who, s): s.series_id for i, s in heads if s.series_id and _has_time(s)}
     names = {(image.who, series.date, series.description) for image, series in heads}
     for image, series in heads:
         corrected = _UNCORRECTED.sub("", series.description)
         if corrected != series.description and (image.who, series.date, corrected) in names:
-            findings.leave_out(image, "another copy of an acquisition", "Kept the one with distortion correction.")
+            inventory.leave_out(image, "another copy of an acquisition", "Kept the one with distortion correction.")
             continue
         timed = by_time.get(_moment(image.who, series), f"{series.date} {series.time}") if _has_time(series) else ""
         image.acquisition = series.series_id or timed or (series.image_id and f"I{series.image_id}")
         image.date, image.rank = series.date, _rank(series.description)
         image.columns |= {"image_id": series.image_id and f"I{series.image_id}", "description": series.description}
-        findings.images.append(image)
+        inventory.images.append(image)
 
 
 def _rank(description: str) -> int:

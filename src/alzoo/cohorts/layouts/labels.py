@@ -1,41 +1,41 @@
 """Tables of participants or sessions without images: those of BIDS, ClinicaDL's lists, and the user's own."""
 
-from alzoo.cohorts.download import Download
-from alzoo.cohorts.findings import Assessment, Findings, Who
 from alzoo.cohorts.ids import study_id
+from alzoo.cohorts.inventory import Assessment, Inventory, Who
 from alzoo.cohorts.layouts import oasis, oasis3
 from alzoo.cohorts.layouts.own_columns import OTHER_NAMES, canonical, records
-from alzoo.cohorts.study_table import Sheet
+from alzoo.cohorts.sources import Sources
+from alzoo.cohorts.study_table import StudyTable
 from alzoo.cohorts.table import require_filled
 from alzoo.cohorts.timeline import session_offset_days
 from alzoo.cohorts.vocabulary import diagnoses, enrolment_groups
 from alzoo.errors import AlzooError
 
 
-def read(download: Download, findings: Findings) -> None:
+def read(sources: Sources, inventory: Inventory) -> None:
     """Read the tables that the user named, and any other that has the columns participant_id and diagnosis."""
 
     def is_named(address: str) -> bool:  # and not one of ADNI's hundreds of other tables
-        return download.tables[address] and not download.has_columns(address, "rid", "viscode")
+        return sources.tables[address] and not sources.has_columns(address, "rid", "viscode")
 
-    named = download.take_tables(OTHER_NAMES["participant_id"], where=is_named)
-    for sheet in [*named, *download.take_tables("participantid", "diagnosis")]:
-        add(sheet, findings, dataset=None)
+    named = sources.take_tables(OTHER_NAMES["participant_id"], where=is_named)
+    for sheet in [*named, *sources.take_tables("participantid", "diagnosis")]:
+        add(sheet, inventory, dataset=None)
 
 
 def add(
-    sheet: Sheet, findings: Findings, *, dataset: str | None, participant: str | None = None, scope: str = ""
+    sheet: StudyTable, inventory: Inventory, *, dataset: str | None, participant: str | None = None, scope: str = ""
 ) -> None:
     """Add a table's rows: as visits if they have a session or a date, otherwise as facts about a person.
 
     Args:
         sheet: The table.
-        findings: Where the rows go.
+        inventory: Where the rows go.
         dataset: The dataset, for ids of no known study; None to take it from the participant's images.
         participant: Whose table it is, if it has no column to say so.
         scope: See ``Who``.
     """
-    table = canonical(sheet, findings)
+    table = canonical(sheet, inventory)
     if participant:
         table["participant_id"] = participant
     require_filled(table, "participant_id", sheet.address)
@@ -43,7 +43,7 @@ def add(
         table["enrolment_group"] = enrolment_groups(table.pop("diagnosis_sc"))
     if "diagnosis_bl" in table:
         table["diagnosis_bl"] = diagnoses(table["diagnosis_bl"])
-    scanned = {image.who.id: image for image in findings.images} if dataset is None else {}
+    scanned = {image.who.id: image for image in inventory.images} if dataset is None else {}
     ids = [study_id(name) for name in table.pop("participant_id").tolist()]
     is_oasis = any(study.startswith("OASIS") for study, _ in ids)
     ratings = sheet.numbers("cdrglobal", "cdr") if is_oasis else [None] * len(ids)
@@ -54,7 +54,7 @@ def add(
         who, source_dataset = (image.who, image.dataset) if image else (who, study or dataset or "")
         diagnosis = _diagnosis(row, study, cdr)
         session, date = row.pop("session_id", ""), row.pop("date", "")
-        person = findings.people[who]
+        person = inventory.people[who]
         visit = Assessment(who=who, dataset=source_dataset, source=line, diagnosis=diagnosis, fallback=bool(study))
         if session or date:
             visit.session, visit.date, visit.offset_days, visit.columns = (
@@ -64,7 +64,7 @@ def add(
                 row,
             )
             visit.expects_image = bool(session) and not participant
-            findings.assessments.append(visit)
+            inventory.assessments.append(visit)
             continue
         if diagnosis and person.diagnosis not in ("", diagnosis):
             raise AlzooError(
@@ -77,7 +77,7 @@ def add(
         visit.diagnosis = ""  # it holds for every scan; this visit only lets a row without any scan be reported
         if row.get("diagnosis_bl") and study == "OASIS-1":  # which has one assessment for each person
             person.diagnosis = row["diagnosis_bl"]
-        findings.assessments.append(visit)
+        inventory.assessments.append(visit)
 
 
 def _diagnosis(row: dict[str, str], study: str, cdr: float | None) -> str:

@@ -2,9 +2,9 @@
 
 import re
 
-from alzoo.cohorts.download import Download
-from alzoo.cohorts.findings import Assessment, Findings, Image, Omission, Who
-from alzoo.cohorts.study_table import Sheet
+from alzoo.cohorts.inventory import Assessment, Image, Inventory, Omission, Who
+from alzoo.cohorts.sources import Sources
+from alzoo.cohorts.study_table import StudyTable
 
 _SESSION = re.compile(r".*(?P<id>OAS(?P<study>[12])_\d{4})_(?P<session>MR\d+)", re.IGNORECASE)
 # The images of one session, best first: the average of its repeats, a repeat, the user's own file, atlas space.
@@ -12,39 +12,39 @@ _KINDS = [re.compile(kind, re.IGNORECASE) for kind in ("sbj_111", r"mpr-\d", r"^
 _ATLAS_RANK = 3
 
 
-def read(download: Download, findings: Findings) -> None:
+def read(sources: Sources, inventory: Inventory) -> None:
     best: dict[tuple[Who, str], int] = {}
-    for scan, match in download.take_scans(_SESSION):
+    for scan, match in sources.take_scans(_SESSION):
         name, session = scan.file.rpartition("/")[2], match["session"].upper()
         image = Image(who=Who(match["id"].upper()), dataset=f"OASIS-{match['study']}", source=scan.address)
         rank = next((rank for rank, kind in enumerate(_KINDS) if kind.search(name)), None)
         if rank is None or "seg" in name.lower():
-            findings.leave_out(image, "not a T1 head, by its name", name)
+            inventory.leave_out(image, "not a T1 head, by its name", name)
             continue
         image.session, image.acquisition, image.rank = session, session, rank
-        findings.images.append(image)
+        inventory.images.append(image)
         best[image.who, session] = min(rank, best.get((image.who, session), rank))
     if in_atlas_space := sum(rank >= _ATLAS_RANK for rank in best.values()):
-        findings.note(f"OASIS-1 images that are in atlas space (T88) and need --prepared: {in_atlas_space}.")
-    for sheet in download.take_tables("id mriid", "cdr", "mf"):
-        _read_table(sheet, findings)
+        inventory.note(f"OASIS-1 images that are in atlas space (T88) and need --prepared: {in_atlas_space}.")
+    for sheet in sources.take_tables("id mriid", "cdr", "mf"):
+        _read_table(sheet, inventory)
 
 
 def stage_of_rating(cdr: float | None) -> str:
     return "" if cdr is None else "DAT" if cdr > 0 else "NC"
 
 
-def _read_table(sheet: Sheet, findings: Findings) -> None:
+def _read_table(sheet: StudyTable, inventory: Inventory) -> None:
     kept = {name: sheet.figures(name.lower()) for name in ("age", "CDR", "MMSE", "nWBV")}
     kept["eTIV"] = sheet.text("etiv")
     columns = sheet.text("mriid", "id"), sheet.numbers("cdr"), sheet.digits("mrdelay", "delay"), sheet.sexes("mf")
     for row, (line, label, cdr, delay_days, sex) in enumerate(zip(sheet.lines, *columns, strict=True)):
         if not (match := _SESSION.match(label)):
-            findings.left_out.append(Omission(line, "", "not a session of OASIS", label))
+            inventory.left_out.append(Omission(line, "", "not a session of OASIS", label))
             continue
         who, session = Who(match["id"].upper()), match["session"].upper()
-        findings.people[who].describe(sex=sex)
-        findings.assessments.append(
+        inventory.people[who].describe(sex=sex)
+        inventory.assessments.append(
             Assessment(
                 who=who,
                 dataset=f"OASIS-{match['study']}",

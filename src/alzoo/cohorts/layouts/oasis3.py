@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from alzoo.cohorts.download import Download
-from alzoo.cohorts.findings import Assessment, Findings, Image, Omission, Who
-from alzoo.cohorts.study_table import Sheet
+from alzoo.cohorts.inventory import Assessment, Image, Inventory, Omission, Who
+from alzoo.cohorts.sources import Sources
+from alzoo.cohorts.study_table import StudyTable
 from alzoo.cohorts.subgroups import DAYS_PER_YEAR, OTHER_DEMENTIA
 from alzoo.cohorts.timeline import session_key
 
@@ -24,30 +24,30 @@ _WORDINGS = [
 ]
 
 
-def read(download: Download, findings: Findings) -> None:
-    for scan, match in download.take_scans(_SCAN):
+def read(sources: Sources, inventory: Inventory) -> None:
+    for scan, match in sources.take_scans(_SCAN):
         session, name = f"d{match[2]}", scan.file.rpartition("/")[2]
         image = Image(who=Who(match[1]), dataset="OASIS-3", source=scan.address, session=session)
         image.offset_days, image.acquisition = float(match[2]), session_key(session)
         if "t1w." in name.lower():
-            findings.images.append(image)
+            inventory.images.append(image)
         else:
-            findings.leave_out(image, "not a T1 head, by its name", name)
-    for sheet in download.take_tables(" ".join(_LABEL_KEYS), "dx1 cdrtot cdr"):
+            inventory.leave_out(image, "not a T1 head, by its name", name)
+    for sheet in sources.take_tables(" ".join(_LABEL_KEYS), "dx1 cdrtot cdr"):
         diagnoses = map(diagnosis_of, sheet.text("dx1"), sheet.numbers("cdrtot", "cdr"))
-        _add_visits(sheet, diagnoses, findings, fallback=False)
-    for sheet in download.take_tables(" ".join(_LABEL_KEYS), "normcog", "demented"):
-        _add_visits(sheet, _form_d1_diagnoses(sheet), findings, fallback=True)
-    for sheet in download.take_tables("oasisid", "ageatentry"):
+        _add_visits(sheet, diagnoses, inventory, fallback=False)
+    for sheet in sources.take_tables(" ".join(_LABEL_KEYS), "normcog", "demented"):
+        _add_visits(sheet, _form_d1_diagnoses(sheet), inventory, fallback=True)
+    for sheet in sources.take_tables("oasisid", "ageatentry"):
         for name, age, sex in zip(
             sheet.text("oasisid"), sheet.numbers("ageatentry"), sheet.sexes("gender"), strict=True
         ):
-            person = findings.people[Who(name.upper())]
+            person = inventory.people[Who(name.upper())]
             person.describe(sex=sex)
             person.entry_age = age
-    for sheet in download.take_tables("label", "manufacturersmodelname"):
+    for sheet in sources.take_tables("label", "manufacturersmodelname"):
         scanners = dict(zip(sheet.text("label"), sheet.text("manufacturersmodelname"), strict=True))
-        for image in findings.images:
+        for image in inventory.images:
             if scanner := scanners.get(f"{image.who.id}_MR_{image.session.removeprefix('ses-')}"):
                 image.columns["scanner"] = scanner
 
@@ -59,7 +59,7 @@ def diagnosis_of(wording: str, cdr: float | None) -> str:
     return "" if cdr is None else "NC" if cdr == 0 else "MCI" if cdr < 1 else "DAT"
 
 
-def _form_d1_diagnoses(sheet: Sheet) -> Iterator[str]:
+def _form_d1_diagnoses(sheet: StudyTable) -> Iterator[str]:
     def ticked(*keys: str) -> list[bool]:
         return ["1" in cells for cells in zip(*map(sheet.codes, keys), strict=True)]
 
@@ -68,20 +68,20 @@ def _form_d1_diagnoses(sheet: Sheet) -> Iterator[str]:
         yield "NC" if normal else ("DAT" if ad else OTHER_DEMENTIA) if demented else "MCI" if mci else ""
 
 
-def _add_visits(sheet: Sheet, diagnoses: Iterator[str], findings: Findings, *, fallback: bool) -> None:
+def _add_visits(sheet: StudyTable, diagnoses: Iterator[str], inventory: Inventory, *, fallback: bool) -> None:
     columns = sheet.text("dx1"), sheet.figures("cdrtot", "cdr"), sheet.figures("mmse"), sheet.numbers("ageatvisit")
     for line, label, diagnosis, wording, cdr, mmse, age in zip(
         sheet.lines, sheet.text(*_LABEL_KEYS), diagnoses, *columns, strict=True
     ):
         if not (match := _LABEL.fullmatch(label)):
-            findings.left_out.append(Omission(line, "", "not a session of OASIS", label))
+            inventory.left_out.append(Omission(line, "", "not a session of OASIS", label))
             continue
         visit = Assessment(who=Who(match[1].upper()), dataset="OASIS-3", source=line, diagnosis=diagnosis)
         visit.offset_days, visit.fallback = float(match[2]), fallback
         visit.columns = {"session_id": f"d{match[2]}", "CDR": cdr, "MMSE": mmse}
         if age is not None:
-            findings.people[visit.who].entry_age = age - visit.offset_days / DAYS_PER_YEAR
+            inventory.people[visit.who].entry_age = age - visit.offset_days / DAYS_PER_YEAR
         if wording and not diagnosis:
-            findings.leave_out(visit, "a diagnosis that is not understood", wording)
+            inventory.leave_out(visit, "a diagnosis that is not understood", wording)
         else:
-            findings.assessments.append(visit)
+            inventory.assessments.append(visit)

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from alzoo.cohorts.findings import Findings
-from alzoo.cohorts.study_table import Sheet
+from alzoo.cohorts.inventory import Inventory
+from alzoo.cohorts.study_table import StudyTable
 from alzoo.cohorts.table import tidy
 from alzoo.tables import column_key
 
@@ -18,7 +18,7 @@ OTHER_NAMES = {
 }
 
 
-def canonical(sheet: Sheet, findings: Findings) -> pd.DataFrame:
+def canonical(sheet: StudyTable, inventory: Inventory) -> pd.DataFrame:
     """The table with the cohort's names and values. A column under another name is copied, and the user is told."""
     table = sheet.table.copy()
     names = {column_key(name): name for name in table.columns}
@@ -26,7 +26,7 @@ def canonical(sheet: Sheet, findings: Findings) -> pd.DataFrame:
         theirs = next((names[key] for key in keys.split() if key in names), None)
         if theirs and column_key(theirs) != column_key(ours):
             table[ours] = table.pop(theirs) if ours in ("image", "date") else table[theirs]
-            findings.note(f"The column {theirs!r} was read as {ours}.")
+            inventory.note(f"The column {theirs!r} was read as {ours}.")
     return tidy(table, sheet.address, date_order=sheet.date_order)
 
 

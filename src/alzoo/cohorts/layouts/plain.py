@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from alzoo.cohorts.download import Download
-from alzoo.cohorts.findings import Findings, Image, Omission, Who
 from alzoo.cohorts.ids import participant_in, study_id
+from alzoo.cohorts.inventory import Image, Inventory, Omission, Who
 from alzoo.cohorts.layouts.own_columns import OTHER_NAMES, canonical, records
-from alzoo.cohorts.study_table import Sheet
+from alzoo.cohorts.sources import Sources
+from alzoo.cohorts.study_table import StudyTable
 from alzoo.cohorts.table import require_filled
 from alzoo.cohorts.timeline import session_offset_days
 from alzoo.errors import AlzooError, ScanRefused
@@ -36,51 +36,51 @@ class IdRule:
         )
 
 
-def read_named(download: Download, findings: Findings, ids: IdRule) -> None:
+def read_named(sources: Sources, inventory: Inventory, ids: IdRule) -> None:
     """Read the tables that the user named, and each ``cohort.tsv``, which speaks for its whole folder."""
-    folders = tuple(a.removesuffix("cohort.tsv") for a, named in download.tables.items() if _speaks(a) and not named)
+    folders = tuple(a.removesuffix("cohort.tsv") for a, named in sources.tables.items() if _speaks(a) and not named)
     seen: set[Who] = set()
     shared: set[Who] = set()
-    for sheet in download.take_tables(OTHER_NAMES["image"], where=lambda a: download.tables[a] or _speaks(a)):
-        people = _add(sheet, download, findings, ids, only_found=False)
+    for sheet in sources.take_tables(OTHER_NAMES["image"], where=lambda a: sources.tables[a] or _speaks(a)):
+        people = _add(sheet, sources, inventory, ids, only_found=False)
         shared |= {who for who in people & seen if not study_id(who.id)[0]}
         seen |= people
     if shared:
-        findings.note(
+        inventory.note(
             f"Ids that several tables share, taken to mean the same people: {len(shared)}. If they do not, give each "
             "table a dataset column."
         )
-    for address in [address for address in download.scans if address.startswith(folders)]:
-        findings.left_out.append(Omission(download.scans.pop(address).address, "", "not in its folder's cohort.tsv"))
-    for address in [a for a, named in download.tables.items() if a.startswith(folders) and not named]:
-        del download.tables[address]
+    for address in [address for address in sources.scans if address.startswith(folders)]:
+        inventory.left_out.append(Omission(sources.scans.pop(address).address, "", "not in its folder's cohort.tsv"))
+    for address in [a for a, named in sources.tables.items() if a.startswith(folders) and not named]:
+        del sources.tables[address]
 
 
-def read_found(download: Download, findings: Findings, ids: IdRule) -> None:
+def read_found(sources: Sources, inventory: Inventory, ids: IdRule) -> None:
     """Read tables found inside the sources, for the scans that no layout has explained."""
-    if download.scans:
-        for sheet in download.take_tables(
+    if sources.scans:
+        for sheet in sources.take_tables(
             OTHER_NAMES["image"], f"{OTHER_NAMES['participant_id']} {OTHER_NAMES['diagnosis']}"
         ):
-            _add(sheet, download, findings, ids, only_found=True)
+            _add(sheet, sources, inventory, ids, only_found=True)
 
 
 def _speaks(address: str) -> bool:
     return address.endswith("/cohort.tsv")
 
 
-def _add(sheet: Sheet, download: Download, findings: Findings, ids: IdRule, *, only_found: bool) -> set[Who]:
-    table = canonical(sheet, findings)
+def _add(sheet: StudyTable, sources: Sources, inventory: Inventory, ids: IdRule, *, only_found: bool) -> set[Who]:
+    table = canonical(sheet, inventory)
     if "image" not in table:
         require_filled(table, "image", sheet.address)
-    if only_found and not table["image"].isin(list(download.scans)).any():
+    if only_found and not table["image"].isin(list(sources.scans)).any():
         return set()
     if "participant_id" not in table:
         written = sheet.text(*OTHER_NAMES["image"].split())
         table["participant_id"] = [path and ids.participant(path.replace("\\", "/")) for path in written]
     if ids.required:
         require_filled(table, "participant_id", sheet.address)
-    findings.has_images |= bool(table["image"].ne("").any())
+    inventory.has_images |= bool(table["image"].ne("").any())
     people: dict[str, Who] = {}
     for line, row in zip(sheet.lines, records(table), strict=True):
         study, name = study_id(row.pop("participant_id"))
@@ -94,13 +94,13 @@ def _add(sheet: Sheet, download: Download, findings: Findings, ids: IdRule, *, o
         visit = image.diagnose(diagnosis)
         if "diagnosis" not in table:  # so a study's table may give it, whereas an empty cell stays empty
             image.assessment = None
-        if download.scans.pop(address, None) or (address and _exists(address)):
-            findings.images.append(image)
+        if sources.scans.pop(address, None) or (address and _exists(address)):
+            inventory.images.append(image)
             continue
         visit.source, visit.history_only = line, True
-        findings.assessments.append(visit)
+        inventory.assessments.append(visit)
         remarks = [address and f"{address} was not found.", diagnosis and "Its diagnosis still counts in the history."]
-        findings.leave_out(visit, "a row without a scan", " ".join(remarks).strip())
+        inventory.leave_out(visit, "a row without a scan", " ".join(remarks).strip())
     return set(people.values())
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from alzoo.cohorts.findings import Findings, Omission
-from alzoo.cohorts.study_table import Sheet
+from alzoo.cohorts.inventory import Inventory, Omission
+from alzoo.cohorts.study_table import StudyTable
 from alzoo.errors import AlzooError, ScanRefused
 from alzoo.files import PathLike
 from alzoo.imaging.addresses import refusing
@@ -37,7 +37,7 @@ class Candidate(NamedTuple):
         return self.address[len(self.root) + 1 :] or self.address.rpartition("/")[2]
 
 
-class Download:
+class Sources:
     """All sources as one pool, because a study's images and tables come in separate folders and zips.
 
     A reader takes what it recognises, so later readers see only the rest. No pixels are read.
@@ -50,18 +50,23 @@ class Download:
     """
 
     def __init__(
-        self, sources: Iterable[PathLike], findings: Findings, *, date_order: DateOrder | None, ignore: Collection[Path]
+        self,
+        sources: Iterable[PathLike],
+        inventory: Inventory,
+        *,
+        date_order: DateOrder | None,
+        ignore: Collection[Path],
     ) -> None:
         self.scans: dict[str, Candidate] = {}
         self.tables: dict[str, bool] = {}
         self.descriptions: set[str] = set()
         self.date_order = date_order
-        self._findings = findings
+        self._inventory = inventory
         self._keys: dict[str, set[str]] = {}
         for source in sources:
             self._list(Path(os.path.abspath(Path(source).expanduser())).as_posix())  # noqa: PTH100 (keep links)
         self.listed = dict(self.scans)
-        findings.has_images = bool(self.scans)
+        inventory.has_images = bool(self.scans)
         ignored = {path.resolve() for path in ignore}
         for address in [a for a, named in self.tables.items() if not named and Path(a).resolve() in ignored]:
             del self.tables[address]
@@ -72,7 +77,7 @@ class Download:
             if match := pattern.match(scan.file):
                 yield self.scans.pop(scan.address), match
 
-    def take_tables(self, *columns: str, where: Callable[[str], object] = bool) -> Iterator[Sheet]:
+    def take_tables(self, *columns: str, where: Callable[[str], object] = bool) -> Iterator[StudyTable]:
         """Take each table that has all the ``columns``, each given as its possible keys with spaces between.
 
         ``where`` is a further condition on the table's address.
@@ -82,7 +87,7 @@ class Download:
                 table = parse_table(read_bytes(address), address)
                 if _covers({column_key(name) for name in table.columns}, columns):
                     del self.tables[address]
-                    yield Sheet(address, table, self.date_order, self._findings.note)
+                    yield StudyTable(address, table, self.date_order, self._inventory.note)
 
     def has_columns(self, address: str, *columns: str) -> bool:
         """Whether a table's first lines hold these names, which is known without reading the whole table."""
@@ -96,7 +101,7 @@ class Download:
         def report(refusal: ScanRefused) -> None:
             if refusal.image == root:
                 raise refusal
-            self._findings.left_out.append(Omission(refusal.image, "", "cannot be opened", refusal.reason))
+            self._inventory.left_out.append(Omission(refusal.image, "", "cannot be opened", refusal.reason))
 
         for found in walk(root, on_error=report):
             file = found.replace(os.sep, "/")
@@ -114,7 +119,7 @@ class Download:
             elif name == "dataset_description.json":
                 self.descriptions.add(folder)
             elif name.endswith((".zip", ".tar", ".tar.gz", ".tgz")):
-                self._findings.left_out.append(Omission(file, "", "cannot be opened", "Unpack this archive first."))
+                self._inventory.left_out.append(Omission(file, "", "cannot be opened", "Unpack this archive first."))
             elif folder not in self.scans and name != "dicomdir" and _is_dicom(file, name):
                 self.scans[folder] = Candidate(folder, file, root)
 
@@ -131,7 +136,7 @@ class Download:
             except AlzooError as error:
                 if self.tables[address]:
                     raise
-                self._findings.left_out.append(Omission(address, "", "cannot be opened", str(error)))
+                self._inventory.left_out.append(Omission(address, "", "cannot be opened", str(error)))
                 cells = []
             self._keys[address] = {column_key(cell) for cell in cells}
         return self._keys[address]

@@ -104,7 +104,7 @@ class Omission(NamedTuple):
 
 
 @dataclass
-class Findings:
+class Inventory:
     """``has_images`` says whether the sources hold or name any image, usable or not."""
 
     has_images: bool = False

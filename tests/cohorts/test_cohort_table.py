@@ -74,7 +74,8 @@ def test_a_table_for_scoring_needs_no_ids_or_labels(root):
         (["image,participant_id", "a,1", "", "b,"], "line 4: participant_id is empty"),
         (["image,participant_id", ",1"], "line 2: image is empty"),
         (["image,participant_id,Age,age", "a,1,2,3"], "'Age' and 'age' mean the same"),
-        (["image,participant_id", "a,P1", "b,p1"], "line 3.*differ only in case"),
+        (["image,participant_id,diagnosis,subgroup", "a,1,NC,pNC", "b,2,AD,sNC"], "line 3: diagnosis is DAT, but"),
+        (["image,participant_id,target,subgroup", "a,1,NC,pNC", "b,2,DAT,pNC", "c,3,NC,sDAT"], "line 4: target is NC"),
     ],
 )
 def test_refusals(root, lines, message):

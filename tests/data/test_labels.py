@@ -43,3 +43,22 @@ def test_a_missing_column_or_class_is_named():
         task({"age_group": ["a", "b"]}, label="agegroup")
     with pytest.raises(AlzooError, match="has no c, only a, b"):
         task({"group": ["a", "b"]}, label="group", classes=["a", "c"])
+
+
+@pytest.mark.parametrize("classes", ["control case", "Healthy Disease", "well Patient", "AD- AD+", "FTD AD", "no yes"])
+def test_the_ill_class_is_positive_where_the_words_are_known(classes, caplog):
+    with caplog.at_level("INFO", "alzoo"):
+        assert task({"group": classes.split()}, label="group").classes == classes.split()
+    assert not caplog.text
+
+
+def test_any_other_choice_of_positive_class_is_logged(caplog):
+    with caplog.at_level("INFO", "alzoo"):
+        task({"hand": ["right", "left"]}, label="hand")
+    assert "The positive class is right. To make it left, pass --classes right,left." in caplog.text
+
+
+def test_a_measurement_is_no_label():
+    with pytest.raises(AlzooError, match="classes, not measurements"):
+        task({"age": ["21.2", "70", "70", "81.5"]}, label="age")
+    assert task({"CDR": ["0", "0.5", "1"] * 2}, label="CDR").classes == ["0", "0.5", "1"]

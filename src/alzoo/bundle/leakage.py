@@ -21,9 +21,6 @@ SEEN = (
     "The model was trained or validated on this participant, so this score would flatter it. If this is another person"
     " with a similar id, give them an id or a dataset that the training cohort does not use."
 )
-UNKNOWN_OVERLAP = (
-    "Overlap with the training data is unknown: the weights come without a full list of the participants that they saw."
-)
 # Stands in ``seen`` for the participants of weights that came without a list.
 UNLISTED = pd.DataFrame({"participant_id": [""], "unlisted": ["yes"]})
 
@@ -77,16 +74,15 @@ class SeenParticipants:
         return self._unseen_by(scans, cautious=False)
 
     def caveats(self, scans: pd.DataFrame) -> list[str]:
-        """What ``unseen_by`` cannot vouch for. If there is anything, report the overlap as unknown."""
-        caveats = [] if self.complete else [UNKNOWN_OVERLAP]
+        """Say which rows ``unseen_by`` passes although their ids resemble those of seen participants."""
         pairs = zip(self.unseen_by(scans), self._unseen_by(scans, cautious=True), strict=True)
-        if (doubtful := np.array([sure != cautious for sure, cautious in pairs], bool)).any():
-            ids = scans.loc[doubtful, "participant_id"].unique()
-            caveats.append(
-                f"Participants whose ids resemble those of training participants, such as {ids[0]}, were taken for"
-                f" other people because the dataset or the prefix differs ({len(ids)} in all)."
-            )
-        return caveats
+        doubtful = np.array([usual != cautious for usual, cautious in pairs], bool)
+        if not doubtful.any():
+            return []
+        return [
+            "Participants whose ids resemble those of training participants were taken for other people, because their"
+            f" dataset or prefix differs ({scans.loc[doubtful, 'participant_id'].nunique()} in all)."
+        ]
 
     def refuse_testing(self, splits: pd.DataFrame, name: object) -> None:
         """Refuse to fine-tune the run called ``name`` with ``splits`` that test a participant whom it has seen."""

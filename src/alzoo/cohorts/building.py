@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from alzoo.cohorts.ids import IdRule
 from alzoo.cohorts.inventory import Inventory, Omission
 from alzoo.cohorts.joining import join
 from alzoo.cohorts.layouts import adni, aibl, bids, folders, labels, miriad, oasis, oasis3, plain
@@ -42,7 +43,7 @@ def build_cohort(
     """
     inventory = Inventory()
     sources = Sources(paths, inventory, date_order=date_order, ignore=ignore)
-    ids = plain.IdRule(participant_pattern, required=require_participants)
+    ids = IdRule(participant_pattern, required=require_participants)
     # The order matters: a user's own table overrules file names, and AIBL's tables have the columns of ADNI's.
     plain.read_named(sources, inventory, ids)
     for study in (bids, oasis3, oasis, miriad, aibl, adni):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ from alzoo.errors import AlzooError
 _STUDY_IDS = [
     (dataset, re.compile(rf"(?<![a-z0-9])(?:{pattern})(?!\d)", re.IGNORECASE), spelling)
     for dataset, pattern, spelling in [
-        ("ADNI", r"(?:ADNI[_-]?)?(\d{3})[_ -]?S[_ -]?(\d{4,5})", "{}_S_{}"),
+        ("ADNI", r"(\d{3})_S_(\d{4,5})", "{}_S_{}"),
+        ("ADNI", r"ADNI(\d{3})S(\d{4,5})", "{}_S_{}"),
         ("AIBL", r"AIBL_?0*(\d+)", "AIBL_{}"),
         ("OASIS-1", r"(?:OAS1_?|OASIS1)(\d{4})", "OAS1_{}"),
         ("OASIS-2", r"(?:OAS2_?|OASIS2)(\d{4})", "OAS2_{}"),
@@ -62,7 +64,7 @@ def read_id(participant: str, dataset: str, datasets: frozenset[str]) -> Reading
     # Inside a longer id, AIBL_2019 or MIRIAD2 may name a batch; the other studies' ids are unmistakable.
     for study, pattern, spelling in _STUDY_IDS:
         if study not in ("AIBL", "MIRIAD") and (match := pattern.search(text)):
-            return Reading(spelling.format(*match.groups()), "", "", "")
+            return Reading(_key(spelling.format(*match.groups())), "", "", "")
     dataset = plain(dataset)
     for cut in reversed(list(re.finditer(r"[\W_]+(?=[^\W_])", text))):
         if (start := plain(text[: cut.start()])) in datasets or text.startswith("sub-", cut.end()):
@@ -84,7 +86,29 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-def participant_in(path: str, pattern: str | None) -> str:
+@dataclass(frozen=True)
+class IdRule:
+    """How to tell whose scan a path is, where no table says."""
+
+    pattern: str | None
+    required: bool
+
+    def participant(self, path: str) -> str:
+        participant = _participant_in(path, self.pattern)
+        if participant or not self.required:
+            return participant
+        cause = (
+            f"--participant_pattern {self.pattern!r} is not found in it" if self.pattern else "its name does not say"
+        )
+        raise AlzooError(
+            f"{path}: cannot tell whose scan this is, as {cause}. One person's scans must stay on one side of a split. "
+            "Give each scan a participant_id in a table or datalist, or give a pattern for the id: "
+            r"--participant_pattern '([^/_]+)_[^/]*$' takes the file's name up to the first underscore, "
+            r"'([^/]+)/[^/]+$' the folder that holds it, and '([^/]+)$' says that every scan is of a different person."
+        )
+
+
+def _participant_in(path: str, pattern: str | None) -> str:
     """The participant that a scan's path names, or ``""``.
 
     Args:

@@ -1,12 +1,13 @@
 """The cohort table: one row for each scan. Tables written by any version must open in every later one."""
 
 import os
-import unicodedata
 from pathlib import Path
 
 import pandas as pd
 
 from alzoo.cohorts import vocabulary
+from alzoo.cohorts.added_columns import names_prepared_files
+from alzoo.cohorts.subgroups import SUBGROUP_STAGES, SUBGROUP_TARGETS
 from alzoo.errors import AlzooError
 from alzoo.files import PathLike
 from alzoo.tables import DateOrder, column_key, read_table, to_dates, write_table
@@ -48,20 +49,28 @@ def read_cohort(path: PathLike, *, require_participants: bool = True) -> pd.Data
         path: A TSV, CSV or xlsx file.
         require_participants: False for a table that is only scored: ``participant_id`` may be absent or empty.
     """
-    table = tidy(read_table(path, line_index=True), path)
-    if table.empty:
-        raise AlzooError(f"{path}: the table has a header but no rows. Add a row for each scan.")
-    for name in ("image", "participant_id") if require_participants else ("image",):
-        require_filled(table, name, path)
-    if require_participants:
-        _refuse_lookalikes(table["participant_id"], path)
+    table = checked(read_table(path, line_index=True), path, require_participants=require_participants)
     return table.reset_index(drop=True)
 
 
 def write_cohort(table: pd.DataFrame, path: PathLike) -> None:
     """Write a table with its ``image`` column relative to the file, so that the two can be moved together."""
     folder = Path(path).parent.resolve()
-    write_table(table.assign(image=[_relative(image, folder) for image in table["image"].tolist()]), path)
+    paths = {"image": [_relative(image, folder) for image in table["image"].tolist()]}
+    if names_prepared_files(table):
+        paths["prepared"] = [cell and _relative(str(folder / cell), folder) for cell in table["prepared"].tolist()]
+    write_table(table.assign(**paths), path)
+
+
+def checked(table: pd.DataFrame, path: PathLike, *, require_participants: bool) -> pd.DataFrame:
+    """``read_cohort`` for a table of text, indexed by line."""
+    table = tidy(table, path)
+    if table.empty:
+        raise AlzooError(f"{path}: the table has a header but no rows. Add a row for each scan.")
+    for name in ("image", "participant_id") if require_participants else ("image",):
+        require_filled(table, name, path)
+    refuse_contradictions(table, path)
+    return table
 
 
 def tidy(table: pd.DataFrame, path: PathLike, *, date_order: DateOrder | None = None) -> pd.DataFrame:
@@ -79,9 +88,9 @@ def tidy(table: pd.DataFrame, path: PathLike, *, date_order: DateOrder | None = 
         table[name] = _TIDY[name](table[name])
     if "date" in table:
         table["date"] = to_dates(table["date"], path, order=date_order)
-    if "image" in table:
-        folder = str(Path(path).parent.resolve())
-        table["image"] = [_absolute(image, folder) for image in table["image"].tolist()]
+    folder = str(Path(path).parent.resolve())
+    for name in ["image"] * ("image" in table) + ["prepared"] * names_prepared_files(table):
+        table[name] = [_absolute(cell, folder) for cell in table[name].tolist()]
     return table
 
 
@@ -99,15 +108,20 @@ def require_filled(table: pd.DataFrame, name: str, path: PathLike) -> None:
         raise AlzooError(f"{path}, line {empty[0]}: {name} is empty{more}. Fill it in or remove the row.")
 
 
-def _refuse_lookalikes(ids: pd.Series, path: PathLike) -> None:
-    """One person typed in two ways would land on both sides of a split."""
-    first: dict[str, str] = {}
-    for line, name in ids.drop_duplicates().items():
-        if (other := first.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)) != name:
-            raise AlzooError(
-                f"{path}, line {line}: the participants {name!r} and {other!r} differ only in case or encoding. "
-                "Spell them alike if they are one person, or rename one."
-            )
+def refuse_contradictions(table: pd.DataFrame, path: object) -> None:
+    """Refuse a tidy table, indexed by line, in which a row's diagnosis or target is at odds with its subgroup."""
+    for name in [name for name in ("diagnosis", "target") if name in table and "subgroup" in table]:
+        pairs = table[[name, "subgroup"]].drop_duplicates()
+        for line, cell, subgroup in zip(pairs.index, pairs[name], pairs["subgroup"], strict=True):
+            if subgroup in SUBGROUP_TARGETS and (stage := vocabulary.stage(cell)):
+                # A model may have learnt the diagnosis at the scan, or what the person went on to have.
+                allowed = {SUBGROUP_STAGES[subgroup], *([SUBGROUP_TARGETS[subgroup]] if name == "target" else [])}
+                if stage not in allowed:
+                    raise AlzooError(
+                        f"{path}, line {line}: {name} is {cell}, but the subgroup {subgroup} means"
+                        f" {' or '.join(sorted(allowed))}. Correct one of them, or remove the subgroup column and let"
+                        " `alzoo cohort` work it out again."
+                    )
 
 
 def _absolute(image: str, folder: str) -> str:

@@ -1,32 +1,18 @@
 """Decide what is to be learnt from a cohort: the column, the classes and their order."""
 
+import logging
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
 import pandas as pd
 
+from alzoo.cohorts.added_columns import own_name
+from alzoo.cohorts.vocabulary import BY_SEVERITY, severity
 from alzoo.errors import AlzooError
 
-# Known labels from health to dementia, so that the second of two classes is the positive one.
-BY_SEVERITY = (
-    "NC",
-    "CN",
-    "sNC",
-    "SMC",
-    "uNC",
-    "EMCI",
-    "MCI",
-    "sMCI",
-    "LMCI",
-    "pNC",
-    "pMCI",
-    "eDAT",
-    "DAT",
-    "AD",
-    "sDAT",
-)
-
+MAX_NUMBERED_CLASSES = 10
 PaperTasks = Mapping[str, Mapping[str, str] | Sequence[str]]
 
 
@@ -54,6 +40,9 @@ def choose_task(
         classes = list(dict.fromkeys(str(name) for name in named))
     column = _filled_column(cohort, list(paper_tasks) if label is None else [str(label)])
     values = sorted(set(cohort[column]) - {""}, key=_stage)
+    asked = str(label) if column == own_name(str(label)) else column
+    if classes is None:
+        _refuse_measurement(asked, values, cohort[column].ne("").sum())
     label_map = {value: value for value in values}
     if label is None and set(values) & set(BY_SEVERITY) and not _has_own_labels(column, values):
         paper = paper_map(paper_tasks[column])
@@ -72,13 +61,32 @@ def choose_task(
             f"Training needs two classes, and the column {column} gives only {', '.join(found) or 'none'}"
             f" (its values are {', '.join(values[:12])}). Add scans, or name the column to learn with --label."
         )
-    if len(found) == 2 and set(found) <= set(BY_SEVERITY):
-        found.sort(key=_stage)
-    return Task(column, found, {value: name for value, name in label_map.items() if name in found})
+    if len(found) == 2 and (classes is None or set(found) <= set(BY_SEVERITY)):
+        found.sort(key=severity)
+        if severity(found[0]) == severity(found[1]):
+            logging.getLogger(__name__).info(
+                "The positive class is %s. To make it %s, pass --classes %s,%s.", *found[::-1], *found[::-1]
+            )
+    return Task(asked, found, {value: name for value, name in label_map.items() if name in found})
+
+
+def find_column(cohort: pd.DataFrame, name: str) -> str | None:
+    """The column that the user means by ``name``, in any letter case."""
+    by_lower_case = {column.lower(): column for column in cohort.columns}
+    return next((column for column in (own_name(name), name) if column in cohort), by_lower_case.get(name.lower()))
 
 
 def paper_map(task: Mapping[str, str] | Sequence[str]) -> dict[str, str]:
     return dict(task) if isinstance(task, Mapping) else {name: name for name in task}
+
+
+def _refuse_measurement(column: str, values: Sequence[str], n_rows: int) -> None:
+    is_numeric = all(re.fullmatch(r"[-+\d.,]+", value) for value in values)
+    if is_numeric and len(values) > max(min(MAX_NUMBERED_CLASSES, n_rows / 2), 2):
+        raise AlzooError(
+            f"The column {column} holds {len(values)} different numbers, such as {values[0]}, and the networks learn"
+            " classes, not measurements. Add a column that sorts the scans into a few groups, and name it with --label."
+        )
 
 
 def _has_own_labels(column: str, values: Sequence[str]) -> bool:
@@ -87,9 +95,8 @@ def _has_own_labels(column: str, values: Sequence[str]) -> bool:
 
 
 def _filled_column(cohort: pd.DataFrame, names: Sequence[str]) -> str:
-    by_lower_case = {column.lower(): column for column in cohort.columns}
     for name in names:
-        column = name if name in cohort else by_lower_case.get(name.lower())
+        column = find_column(cohort, name)
         if column is not None and (cohort[column] != "").any():
             return column
     nearest = get_close_matches(names[0], [column for column in cohort.columns if column not in names], n=1)

@@ -18,7 +18,7 @@ class SplitPlan:
     Attributes:
         unit: What is kept whole: ``participant``, ``image`` or ``slice``.
         folds: Each of so many partitions is tested once. 1 is a single split.
-        test_fraction: The share that a single split tests.
+        test_fraction: The share that a single split tests. 0 makes one fold without a test set, whatever ``folds`` is.
         validation_fraction: The share of the rest that validates; 0 for none. With three folds or more, the
             partition after the tested one validates instead.
     """
@@ -34,12 +34,15 @@ class SplitPlan:
             raise AlzooError(f"--split {self.unit} is unknown. Use one of {', '.join(UNITS)}.")
         if self.folds < 1 or self.seed < 0:
             raise AlzooError("--folds must be 1 or more, and --seed 0 or more.")
-        if not (0 < self.test_fraction < 1 and 0 <= self.validation_fraction < 1):
-            raise AlzooError("--test_fraction must lie between 0 and 1; so must --validation_fraction, or be 0.")
+        if not (0 <= self.test_fraction < 1 and 0 <= self.validation_fraction < 1):
+            raise AlzooError("--test_fraction and --validation_fraction must be at least 0 and less than 1.")
+        if not self.test_fraction:
+            object.__setattr__(self, "folds", 1)
 
     def check_counts(self, units: pd.Series, targets: pd.Series, classes: list[str]) -> None:
         """Refuse a class too small to appear in every part of every fold."""
-        needed = max(self.folds, 2) if not self.validation_fraction else 4 if self.folds == 2 else max(self.folds, 3)
+        n_roles = 1 + bool(self.test_fraction) + bool(self.validation_fraction)
+        needed = 4 if (self.folds, n_roles) == (2, 3) else max(self.folds, n_roles)
         counts = _class_of_each(units, targets).value_counts()
         for name in classes:
             if (count := counts.get(name, 0)) < needed:
@@ -71,10 +74,10 @@ class SplitPlan:
         """Roles for one class. Dealing on from the last class keeps the partitions' sizes within one."""
         partition = (np.arange(count) + dealt) % self.folds
         roles = np.full(count, TRAIN, dtype=object)
-        if self.folds == 1:
-            roles[: _share(count, self.test_fraction, keep=2 if self.validation_fraction else 1)] = TEST
-        else:
+        if self.folds > 1:
             roles[partition == fold] = TEST
+        elif self.test_fraction:
+            roles[: _share(count, self.test_fraction, keep=2 if self.validation_fraction else 1)] = TEST
         if self.validation_fraction and self.folds >= 3:
             roles[partition == (fold + 1) % self.folds] = VALIDATION
         elif self.validation_fraction:

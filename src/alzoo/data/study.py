@@ -1,52 +1,53 @@
 """A cohort made ready for training: labelled, preprocessed, free of copies, and split."""
 
+import logging
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from tqdm import tqdm
 
-from alzoo.cohorts import load_cohort
+from alzoo.cohorts import CohortSource, identity, load_cohort, use_prepared, without_results
+from alzoo.cohorts.added_columns import own_name
+from alzoo.cohorts.loading import source_name
 from alzoo.data.cache import Entry, InputCache
 from alzoo.data.fingerprint import digest
-from alzoo.data.labels import PaperTasks, Task, choose_task, paper_map
-from alzoo.data.parallel import map_scans
+from alzoo.data.given_split import GivenSplit
+from alzoo.data.labels import PaperTasks, Task, choose_task, find_column, paper_map
 from alzoo.data.splits import TEST, SplitPlan, check_no_overlap
-from alzoo.errors import AlzooError, ScanRefused
-from alzoo.files import PathLike
-from alzoo.jobs.ranks import rank, world_size
+from alzoo.data.triage import NO_LABEL, NO_SPLIT, OTHER_CLASS, REFUSED, leave_out_copies, preprocess
+from alzoo.errors import AlzooError
+from alzoo.jobs.ranks import rank
+
+__all__ = ["REFUSED", "Study", "without_results"]
 
 NO_DATA = (
     "There is no data to train on. Pass --dataset_dir DIR, where DIR holds cohort.tsv or a study's download."
     " To try it out, make a synthetic cohort with `alzoo simulate --out DIR`."
 )
-NO_LABEL, OTHER_CLASS, REFUSED, COPY = "no label", "not a class of this task", "scan refused", "copy of another image"
 BATCH_COLUMNS = ["image", "participant_id", "subgroup", "dataset", "slice"]
-# Added to the cohort's columns in a run's tables.
-RESULT_COLUMNS = (
-    *("fold", "role", "target", "digest", "slice", "status", "reason", "prediction", "caveat", "trained_on"),
-    *("explanation", "saliency_outside_brain"),
-)
+_ORDER = ("participant_id", "date", "session_id", "digest")  # so that the order of the cohort's rows changes nothing
+_log = logging.getLogger(__name__)
 
 
 class Study:
     """Nothing is read until it is needed, so a config that holds a study can be parsed without data.
 
     Args:
-        source: A cohort table, a folder that holds ``cohort.tsv``, or a study's download.
+        source: Anything that ``load_cohort`` reads, with ``participant_pattern`` if it names no participants.
         label: See ``choose_task``; so too ``classes`` and ``paper_tasks``.
         by_slice: Each slice of an input is one sample.
         prepared: The images are in a standard space, so they must all have one size.
+        split_column: The column of the cohort that gives the split, in place of ``plan``. None ignores it.
+
+    Attributes:
+        notes: What was decided for the user so far. They are logged too, and may name participants.
     """
 
     def __init__(
         self,
         *,
-        source: PathLike | None,
+        source: CohortSource | None,
         cache: InputCache,
         plan: SplitPlan,
         paper_tasks: PaperTasks,
@@ -54,21 +55,29 @@ class Study:
         classes: Sequence[str] | None = None,
         by_slice: bool = False,
         prepared: bool = False,
+        split_column: str | None = "split",
+        participant_pattern: str | None = None,
     ) -> None:
         if plan.unit == "slice" and not by_slice:
             raise AlzooError("--split slice needs a bundle that learns from slices. Use participant or image.")
-        self.source = source
+        self.source = source if isinstance(source, pd.DataFrame) else source or None
+        self._name = "" if self.source is None else source_name(self.source)
         self.cache = cache
-        self.plan = plan
         self.by_slice = by_slice
         self.prepared = prepared
+        self.notes: list[str] = []
+        self._asked_plan = plan
+        self._split_column = None if split_column in (None, "None") else str(split_column)
+        self._pattern = None if participant_pattern == "None" else participant_pattern
         self._task_settings: dict[str, Any] = {"label": label, "classes": classes, "paper_tasks": paper_tasks}
 
     @cached_property
     def cohort(self) -> pd.DataFrame:
-        if not self.source:
+        """Indexed by line."""
+        if self.source is None:
             raise AlzooError(NO_DATA)
-        return load_cohort(self.source).reset_index(drop=True)
+        table = load_cohort(self.source, participant_pattern=self._pattern, line_index=True)
+        return without_results(table, keep=self._task_settings["label"])
 
     @cached_property
     def task(self) -> Task:
@@ -77,10 +86,15 @@ class Study:
     @property
     def classes(self) -> list[str]:
         """The cohort's classes or, with no cohort, the paper's."""
-        if self.source:
+        if self.source is not None:
             return self.task.classes
         first = next(iter(self._task_settings["paper_tasks"].values()))
         return list(self._task_settings["classes"] or dict.fromkeys(paper_map(first).values()))
+
+    @property
+    def plan(self) -> SplitPlan:
+        """The plan that was asked for or, where the cohort gives the split, one that describes that."""
+        return self._given.plan if self._given else self._asked_plan
 
     @property
     def left_out(self) -> pd.DataFrame:
@@ -99,22 +113,22 @@ class Study:
     def splits(self) -> pd.DataFrame:
         """One row for each usable scan, or each slice if those are split, in each fold."""
         usable = self._triage[self._triage["kind"] == ""]
-        scans = without_results(self.cohort).loc[usable.index].assign(target=usable["target"], digest=usable["digest"])
-        units = usable["person"] if self.plan.unit == "participant" else usable["digest"]
+        added = usable[["image", "target", "digest", "scan_digest", "person", identity.ALIASES]]
+        scans = self.cohort.loc[usable.index].assign(**added)
+        scans = scans.sort_values([name for name in _ORDER if name in scans])
+        units = scans["person" if self.plan.unit == "participant" else "digest"]
         if self.plan.unit == "slice":
             scans = self._by_slice(scans)
             units = scans["digest"] + "#" + scans["slice"].astype(str)
-        self.plan.check_counts(units, scans["target"], self.classes)
-        roles = self.plan.roles(units, scans["target"])
+        if self._given:
+            roles = self._given.roles(units, scans["target"], self.classes)
+        else:
+            self.plan.check_counts(units, scans["target"], self.classes)
+            roles = self.plan.roles(units, scans["target"])
         splits = pd.concat([scans.assign(fold=k, role=role) for k, role in enumerate(roles)], ignore_index=True)
         if self.plan.unit == "participant":
             check_no_overlap(splits)
         return splits
-
-    @property
-    def people(self) -> dict[str, str]:
-        """The real person behind each participant id."""
-        return dict(self._triage[["participant_id", "person"]].dropna().to_numpy().tolist())
 
     def seen_by(self, fold: int) -> str:
         """A digest of who trains or validates in a fold. It names nobody, so a config can carry it."""
@@ -129,68 +143,74 @@ class Study:
         return self._by_slice(rows) if self.by_slice and "slice" not in rows and len(rows) else rows
 
     def data(self, role: str, fold: int | None) -> list[dict[str, Any]]:
-        """The samples as a MONAI data list, with the class's index under ``label``. Empty with no cohort."""
-        if not self.source:
+        """The samples as a MONAI data list, with the class's index under ``label``. Empty with no cohort.
+
+        All of a person's samples carry one ``participant_id``, however the cohort spells it.
+        """
+        if self.source is None:
             return []
         rows = self.samples(role, fold)
         labels = rows["target"].map({name: index for index, name in enumerate(self.classes)})
-        return rows.filter(BATCH_COLUMNS).assign(label=labels).to_dict("records")
+        return rows.filter(BATCH_COLUMNS).assign(participant_id=rows["person"], label=labels).to_dict("records")
 
     def _by_slice(self, scans: pd.DataFrame) -> pd.DataFrame:
         count = self.cache.entry(scans["image"].iloc[0]).input_shape[1]
         return scans.merge(pd.DataFrame({"slice": range(count)}), how="cross")
 
     @cached_property
+    def _given(self) -> GivenSplit | None:
+        if self.source is None or self._split_column is None:
+            return None
+        name, source = self._split_column, self._name
+        if (column := find_column(self.cohort, name)) is None:
+            if name == "split":
+                return None
+            raise AlzooError(f"--split_column {name}: {source} has only the columns {', '.join(self.cohort)}.")
+        given = GivenSplit.read(source, name, self.cohort[column], self._asked_plan)
+        self._note(
+            f"The split follows the cohort's column {name}, not --folds. For a new one, pass --split_column None."
+            if given
+            else f"The cohort's column {name} is not followed: it is empty, or --split or --test_fraction rules it out."
+        )
+        return given
+
+    def _note(self, note: str) -> None:
+        if note:
+            self.notes.append(note)
+            _log.log(logging.DEBUG if rank() else logging.INFO, note)
+
+    @cached_property
     def _triage(self) -> pd.DataFrame:
-        """For each row of the cohort, why it is left out or else its target, digest and person."""
-        values = self.cohort[self.task.label]
-        rows = self.cohort[["image", "participant_id"]].assign(kind="", reason="", digest="", content="", grid="")
-        rows["target"] = values.map(self.task.label_map)
+        """For each row of the cohort, why it is left out or else its target, digests and person."""
+        rows = self._labelled()
+        self._check_people(rows)  # before the slow part
+        preprocess(rows, self.cache, prepared=self.prepared)
+        self._check_people(rows)
+        self._note(identity.look_alike_note(rows, rows["person"]))
+        leave_out_copies(rows, self._name)
+        return rows
+
+    def _labelled(self) -> pd.DataFrame:
+        values = self.cohort[own_name(self.task.label)]
+        rows = self.cohort.reindex(columns=["image", "participant_id", "dataset"], fill_value="")
+        rows = rows.assign(kind="", reason="", target=values.map(self.task.label_map))
+        if self._given:
+            rows.loc[self._given.parts == "", ["kind", "reason"]] = NO_SPLIT, f"{self._given.column} is empty"
+        if self.prepared:
+            prepared = use_prepared(self.cohort)["image"]
+            rows.loc[prepared.index, "image"] = prepared
+            rows.loc[~rows.index.isin(prepared.index), ["kind", "reason"]] = REFUSED, "`alzoo prepare` refused it."
         other = rows["target"].isna()
         rows.loc[other, "kind"] = OTHER_CLASS
         rows.loc[other, "reason"] = f"{self.task.label} is " + values[other].replace("", "empty")
         rows.loc[values == "", "kind"] = NO_LABEL
-        labelled = rows[rows["kind"] == ""]
-        if self.plan.unit != "slice":  # before the slow part
-            units = labelled["participant_id" if self.plan.unit == "participant" else "image"]
-            self.plan.check_counts(units, labelled["target"], self.classes)
-        self._preprocess(rows, labelled["image"])
-        if not (rows["kind"] == "").any():
-            first = rows[rows["kind"] == REFUSED].iloc[0]
-            raise AlzooError(f"Every scan was refused. The first is {first['image']}: {first['reason']}")
-        if self.prepared:
-            usual = rows.loc[rows["kind"] == "", "grid"].mode().iloc[0]
-            odd = (rows["kind"] == "") & (rows["grid"] != usual)
-            rows.loc[odd, "reason"] = rows.loc[odd, "grid"] + f", but the other prepared images have {usual}."
-            rows.loc[odd, "kind"] = REFUSED
-        read = rows[rows["kind"] == ""]
-        rows.loc[read.index, "person"] = _people(read["participant_id"], read["content"])
-        copies = read.index[read["content"].duplicated()]
-        rows.loc[copies, "kind"] = COPY
-        rows.loc[copies, "reason"] = "The same image as " + read.groupby("content")["image"].transform("first")[copies]
         return rows
 
-    def _preprocess(self, rows: pd.DataFrame, images: pd.Series) -> None:
-        # Each process starts at its own place in the list, and later finds the others' work in the cache.
-        images = images.loc[np.roll(images.index, -(len(images) * rank() // world_size()))]
-        entries = map_scans(self.cache.entry, images.tolist())
-        found = [
-            (REFUSED, entry.reason, "", "", "")
-            if isinstance(entry, ScanRefused)
-            else ("", "", entry.file_digest, entry.input_digest, entry.source_grid)
-            for entry in tqdm(entries, "Preparing", total=len(images), unit="scan", disable=rank() > 0 or None)
-        ]
-        rows.loc[images.index, ["kind", "reason", "digest", "content", "grid"]] = found
-
-
-def without_results(table: pd.DataFrame) -> pd.DataFrame:
-    """Drop the columns that an earlier run added, when its table serves as a cohort."""
-    stale = [*RESULT_COLUMNS, *(name for name in table if name.startswith("p_") and "prediction" in table)]
-    return table.drop(columns=stale, errors="ignore")
-
-
-def _people(participants: pd.Series, contents: pd.Series) -> pd.Series:
-    """One name for each real person: ids that share an image are taken to be the same."""
-    ids, images = pd.factorize(participants)[0], pd.factorize(contents)[0] + len(participants)
-    links = coo_array((np.ones(len(ids)), (ids, images)), shape=(2 * len(ids), 2 * len(ids)))
-    return participants.groupby(connected_components(links, directed=False)[1][ids]).transform("min")
+    def _check_people(self, rows: pd.DataFrame) -> None:
+        rows["person"] = identity.people(rows)
+        usable = rows[rows["kind"] == ""]
+        if self._given:
+            self._given.refuse_dividing(usable)
+        elif self.plan.unit != "slice":
+            units = usable["person" if self.plan.unit == "participant" else "image"]
+            self.plan.check_counts(units, usable["target"], self.classes)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from alzoo.cohorts.added_columns import RESULT_COLUMNS, own_name
 from alzoo.cohorts.subgroups import SUBGROUP_TARGETS
-from alzoo.data.study import without_results
 from alzoo.evaluation.metrics import decide
 from alzoo.record import TrainingRecord
 
@@ -17,15 +17,16 @@ def prediction_table(
     """The scans' own columns, then the results.
 
     Args:
+        scans: A cohort that has been through ``without_results``, or rows of a study's splits.
         probabilities: (scans, classes), NaN where a scan was refused.
         reasons: Why each was refused; empty for the others.
     """
-    table = without_results(scans).drop(columns=[f"p_{name}" for name in record.classes], errors="ignore")
+    table = scans.drop(columns=[*RESULT_COLUMNS, *(f"p_{name}" for name in record.classes)], errors="ignore")
     scored = ~np.isnan(probabilities).any(axis=1)
     table["status"] = np.where(scored, "ok", "refused")
     table["reason"] = "" if reasons is None else list(reasons)
     table["target"] = _targets(scans, record)
-    table["prediction"] = np.where(scored, np.array(record.classes)[decide(probabilities)], "")
+    table["prediction"] = np.where(scored, np.array(record.classes)[decide(probabilities, record.threshold)], "")
     table[[f"p_{name}" for name in record.classes]] = probabilities.round(8)
     if record.caveats:
         table["caveat"] = " ".join(record.caveats)
@@ -38,7 +39,7 @@ def _targets(scans: pd.DataFrame, record: TrainingRecord) -> pd.Series:
     The column that the model learnt comes first. For a dementia model the subgroup, by which a person with MCI who
     later converts counts as DAT, and then the diagnosis fill the gaps.
     """
-    sources = [(record.label, record.label_map)]
+    sources = [(own_name(record.label), record.label_map)]
     if set(record.classes) == {"NC", "DAT"}:
         sources += [("subgroup", dict(SUBGROUP_TARGETS)), ("diagnosis", {"NC": "NC", "DAT": "DAT"})]
     targets = pd.Series("", index=scans.index, dtype=object)
@@ -47,6 +48,6 @@ def _targets(scans: pd.DataFrame, record: TrainingRecord) -> pd.Series:
         if column in scans:
             targets[undecided] = scans.loc[undecided, column].map(classes).fillna("")
             undecided &= targets == ""
-    if "subgroup" in scans and record.label == "subgroup":  # reverters and other dementias belong to neither class
+    if "subgroup" in scans and record.label == "subgroup":  # such as reverters, who belong to neither class
         targets[~scans["subgroup"].isin(["", *SUBGROUP_TARGETS])] = ""
     return targets

@@ -49,6 +49,18 @@ def read_table(path: PathLike, *, line_index: bool = False) -> pd.DataFrame:
     return table if line_index else table.reset_index(drop=True)
 
 
+def as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """A DataFrame as it would read back from a file: 3.0 is ``3``, and NaN is empty."""
+
+    def text(cell: object) -> str:
+        if pd.isna(cell) is True:
+            return ""
+        return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell).strip()
+
+    cells = [["" if cell in _MISSING else cell for cell in map(text, row)] for row in table.astype(object).to_numpy()]
+    return pd.DataFrame(cells, index=table.index, columns=[str(name) for name in table.columns], dtype=str)
+
+
 def parse_table(content: bytes, name: str) -> pd.DataFrame:
     """``read_table`` for the bytes of a file called ``name``, such as a zip member. Rows are indexed by line."""
     if name.lower().endswith(".xlsx"):

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from alzoo.cohorts import read_cohort
 from alzoo.data.splits import TEST, TRAIN, VALIDATION, SplitPlan
 from alzoo.data.study import Study
 
@@ -20,7 +21,7 @@ def development_rows(study: Study, fold: int) -> pd.DataFrame:
     if (rows["role"] == VALIDATION).any():
         return rows
     plan = SplitPlan(test_fraction=CARVED_FRACTION, seed=study.plan.seed)
-    people = rows["participant_id"].map(study.people)
+    people = rows["person"]
     plan.check_counts(people, rows["target"], study.classes)
     return rows.assign(role=plan.roles(people, rows["target"])[0].replace(TEST, VALIDATION))
 
@@ -32,6 +33,10 @@ class DevelopmentStudy(Study):
     def classes(self) -> list[str]:
         return list(self._task_settings["classes"])
 
+    @property
+    def plan(self) -> SplitPlan:
+        return self._asked_plan
+
     @cached_property
     def splits(self) -> pd.DataFrame:
-        return self.cohort.assign(fold=0)
+        return read_cohort(self._name).assign(fold=0)

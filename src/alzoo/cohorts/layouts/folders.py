@@ -7,14 +7,12 @@ from collections.abc import Iterable
 import pandas as pd
 
 from alzoo.cohorts import vocabulary
-from alzoo.cohorts.ids import study_id
+from alzoo.cohorts.ids import IdRule, study_id
 from alzoo.cohorts.inventory import Image, Inventory, Omission, Who
-from alzoo.cohorts.layouts.plain import IdRule
 from alzoo.cohorts.sources import Candidate, Sources
-from alzoo.cohorts.subgroups import SUBGROUP_TARGETS
+from alzoo.cohorts.subgroups import SUBGROUP_STAGES, SUBGROUP_TARGETS
 
 _SPLIT = re.compile(r"train(ing)?|val(id(ation)?)?|test(ing)?", re.IGNORECASE)
-_STAGE_OF_SUBGROUP = {name: name[1:] for name in SUBGROUP_TARGETS}
 
 
 def read(sources: Sources, inventory: Inventory, ids: IdRule) -> dict[str, str]:
@@ -48,7 +46,7 @@ def label(classes: dict[str, str], inventory: Inventory) -> None:
     names = pd.Series([classes[image.source] for image in images], dtype=str)
     inventory.note(f"The classes are the folders' names: {', '.join(sorted(set(names))[:10])}.")
     subgroups = vocabulary.subgroups(names)
-    diagnoses = vocabulary.diagnoses(subgroups.replace(_STAGE_OF_SUBGROUP))
+    diagnoses = vocabulary.diagnoses(subgroups.replace(SUBGROUP_STAGES))
     groups = vocabulary.enrolment_groups(names)
     are_groups = groups.isin(vocabulary.ENROLMENT_GROUPS).all()
     for image, subgroup, diagnosis, group in zip(images, subgroups, diagnoses, groups, strict=True):

@@ -4,7 +4,7 @@ import pandas as pd
 
 from alzoo.cohorts.inventory import Inventory
 from alzoo.cohorts.study_table import StudyTable
-from alzoo.cohorts.table import tidy
+from alzoo.cohorts.table import refuse_contradictions, tidy
 from alzoo.tables import column_key
 
 # A bare "id" is not among them: it may number the scans, and each scan would then pass for a person.
@@ -27,7 +27,9 @@ def canonical(sheet: StudyTable, inventory: Inventory) -> pd.DataFrame:
         if theirs and column_key(theirs) != column_key(ours):
             table[ours] = table.pop(theirs) if ours in ("image", "date") else table[theirs]
             inventory.note(f"The column {theirs!r} was read as {ours}.")
-    return tidy(table, sheet.address, date_order=sheet.date_order)
+    table = tidy(table, sheet.address, date_order=sheet.date_order)
+    refuse_contradictions(table, sheet.address)
+    return table
 
 
 def records(table: pd.DataFrame) -> list[dict[str, str]]:

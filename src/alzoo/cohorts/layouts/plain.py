@@ -1,39 +1,15 @@
 """The user's own table with a row for each scan, and cohort tables written earlier."""
 
-from dataclasses import dataclass
-
-from alzoo.cohorts.ids import participant_in, study_id
+from alzoo.cohorts.ids import IdRule, study_id
 from alzoo.cohorts.inventory import Image, Inventory, Omission, Who
 from alzoo.cohorts.layouts.own_columns import OTHER_NAMES, canonical, records
 from alzoo.cohorts.sources import Sources
 from alzoo.cohorts.study_table import StudyTable
 from alzoo.cohorts.table import require_filled
 from alzoo.cohorts.timeline import session_offset_days
-from alzoo.errors import AlzooError, ScanRefused
+from alzoo.errors import ScanRefused
 from alzoo.imaging.addresses import exists
 from alzoo.imaging.sources import split_series
-
-
-@dataclass(frozen=True)
-class IdRule:
-    """How to tell whose scan a path is, where no table says."""
-
-    pattern: str | None
-    required: bool
-
-    def participant(self, path: str) -> str:
-        participant = participant_in(path, self.pattern)
-        if participant or not self.required:
-            return participant
-        cause = (
-            f"--participant_pattern {self.pattern!r} is not found in it" if self.pattern else "its name does not say"
-        )
-        raise AlzooError(
-            f"{path}: cannot tell whose scan this is, as {cause}. One person's scans must stay on one side of a split. "
-            "Give `alzoo cohort` a table with the columns image and participant_id, or a pattern for the id: "
-            r"--participant_pattern '([^/_]+)_[^/]*$' takes the file's name up to the first underscore, "
-            r"'([^/]+)/[^/]+$' the folder that holds it, and '([^/]+)$' says that every scan is of a different person."
-        )
 
 
 def read_named(sources: Sources, inventory: Inventory, ids: IdRule) -> None:

@@ -5,6 +5,7 @@ import pandas as pd
 from scipy import special, stats
 
 from alzoo.cohorts.subgroups import SUBGROUP_TARGETS
+from alzoo.evaluation.metrics import Scores
 from alzoo.evaluation.results import Resampled
 from alzoo.evaluation.scored import Scored
 from alzoo.record import TrainingRecord
@@ -147,7 +148,8 @@ def coverage(*, n_people, n_studies):
     for _ in range(n_studies):
         rows = repeated_scans(generator, n_people)
         scores, targets = rows["p_DAT"].to_numpy(), (rows["target"] == "DAT").to_numpy(dtype=int)
-        scored = Scored(rows=rows, classes=["NC", "DAT"], targets=targets, probabilities=np.c_[1 - scores, scores])
-        found = Resampled.of(scored, scored.probabilities).estimates()
+        people, scores = rows["participant_id"].to_numpy(), Scores.of(np.c_[1 - scores, scores])
+        scored = Scored(rows=rows, classes=["NC", "DAT"], people=people, targets=targets, scores=scores)
+        found = Resampled(scored, scored.scores).estimates()
         hits.append({name: found[name]["low"] <= value <= found[name]["high"] for name, value in truth.items()})
     return pd.DataFrame(hits).mean().to_dict()

@@ -26,6 +26,17 @@ def test_the_order_of_rows_changes_nothing():
     assert evaluate_predictions(table.sample(frac=1, random_state=0))["auc"] == evaluate_predictions(table)["auc"]
 
 
+@pytest.mark.parametrize("n_people", [2, 4, 30])
+def test_people_who_are_all_half_right_give_no_interval_without_width(n_people):
+    table = pd.DataFrame(
+        {"participant_id": np.arange(n_people).repeat(2), "target": "NC", "p_DAT": [0.2, 0.8] * n_people}
+    )
+    metrics = evaluate_predictions(table)
+    half_width = (1 - 0.025 ** (1 / n_people)) / 2
+    assert metrics["accuracy"] == pytest.approx({"value": 0.5, "low": 0.5 - half_width, "high": 0.5 + half_width})
+    assert metrics["brier"]["low"] is None
+
+
 def test_a_perfect_score_on_few_people_is_not_certain():
     table = repeated_scans(np.random.default_rng(2), 12)
     metrics = evaluate_predictions(table.assign(p_DAT=np.where(table["target"] == "DAT", 0.9, 0.1)))

@@ -4,8 +4,8 @@ from sklearn import metrics as sk
 from sklearn.calibration import calibration_curve
 
 from alzoo.evaluation import decide, point_metrics
-from alzoo.evaluation.curves import calibration, roc_points
-from alzoo.evaluation.metrics import WeightedMetrics
+from alzoo.evaluation.curves import reliability, roc_points
+from alzoo.evaluation.metrics import Scores, WeightedMetrics
 
 
 def draw(seed, n_classes, n=150):
@@ -49,7 +49,7 @@ def test_the_sample_and_its_replicates_agree_with_scikit_learn(seed, n_classes):
     participants = np.arange(len(targets)) // 3
     weights = np.random.default_rng(seed).integers(4, size=(50, 3)).astype(np.int32)
     weights[:, 0] = 1
-    metrics = WeightedMetrics(targets, probabilities, participants, detailed=True)
+    metrics = WeightedMetrics(targets, Scores.of(probabilities), participants, detailed=True)
     values = metrics(weights)
     for replicate in range(3):
         expected = by_sklearn(targets, probabilities, weights[participants, replicate])
@@ -64,7 +64,7 @@ def test_curves_agree_with_scikit_learn():
     false, true, _ = sk.roc_curve(targets, probabilities[:, 1], drop_intermediate=False)
     np.testing.assert_allclose(roc_points(targets == 1, probabilities[:, 1]), (false, true))
     observed, predicted = calibration_curve(targets, probabilities[:, 1], n_bins=10)
-    bins = calibration(targets, probabilities)
+    bins = reliability(targets, probabilities)
     np.testing.assert_allclose([(row["observed"], row["predicted"]) for row in bins], np.c_[observed, predicted])
 
 

@@ -6,16 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import special, stats
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from alzoo.errors import AlzooError
 from alzoo.evaluation import evaluate_predictions, headline
-from alzoo.evaluation.baseline import with_baseline
-from alzoo.evaluation.predictions import as_text
-from alzoo.evaluation.scored import Scored
 from tests.evaluation.samples import make_record, make_run, repeated_scans, yee_table
 
 
@@ -106,43 +100,6 @@ def test_bands_and_named_columns():
         evaluate_predictions(table, by=["sight"])
 
 
-def test_the_baseline_is_fitted_on_each_folds_training_rows():
-    run = make_run()
-    table, splits = run["predictions"], run["splits"]
-    table.loc[:9, "fold"] = -1
-
-    def features(rows):
-        return np.c_[rows["age"], rows["sex"] == "M"]
-
-    by_fold = np.zeros((3, len(table)))
-    for fold, rows in splits[splits["role"] == "train"].groupby("fold"):
-        model = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced"))
-        by_fold[fold] = model.fit(features(rows), rows["target"] == "DAT").predict_proba(features(table))[:, 1]
-    expected = np.where(table["fold"] < 0, by_fold.mean(axis=0), by_fold[table["fold"], np.arange(len(table))])
-    np.testing.assert_allclose(with_baseline(Scored.of(table), as_text(splits))[0].baseline[:, 1], expected, atol=1e-8)
-
-    metrics = evaluate_predictions(table, splits=splits)
-    assert "each fold's training rows" in metrics["baseline_method"]["description"]
-    women = table["sex"] == "F"
-    auc = roc_auc_score(table["target"][women] == "DAT", expected[women])
-    assert metrics["by_sex"]["F"]["baseline"]["auc"]["value"] == pytest.approx(auc)
-    gain = metrics["auc"]["value"] - metrics["baseline"]["auc"]["value"]
-    assert metrics["gain_over_baseline"]["auc"]["value"] == pytest.approx(gain)
-
-
-def test_without_splits_the_baseline_never_learns_from_the_person_it_scores():
-    table = make_run()["predictions"]
-    scored, method = with_baseline(Scored.of(table), None)
-    assert "cross-validated by participant" in method["description"]
-    own = (table["participant_id"] == "sub-004").to_numpy()
-    # Ageing one of a person's scans must not move the baseline of their other scans, but does move other people's.
-    aged = table.assign(age=table["age"].mask(table.index == np.flatnonzero(own)[0], 110))
-    moved = (with_baseline(Scored.of(aged), None)[0].baseline != scored.baseline).any(axis=1)
-    assert moved[own].tolist() == [True, False, False, False, False]
-    assert moved[~own].any()
-    assert evaluate_predictions(table.drop(columns=["age", "sex"]))["baseline"] is None
-
-
 def test_leakage_is_counted_from_the_splits():
     run = make_run(24)
     table, splits = run["predictions"], run["splits"]
@@ -152,6 +109,48 @@ def test_leakage_is_counted_from_the_splits():
     assert metrics["leakage"] == {"n_participants_in_train": 1, "n_participants_in_validation": 0}
     assert metrics["warnings"][0].startswith("Leakage: 1 of the 24")
     assert evaluate_predictions(table.assign(fold=""), splits=splits)["leakage"]["n_participants_in_train"] == 24
+
+
+def test_a_leak_is_found_under_another_spelling_and_an_unknown_overlap_is_never_zero():
+    run = make_run(24)
+    table, splits, unknown = run["predictions"], run["splits"], make_record(overlap_known=False)
+    assert evaluate_predictions(table, splits=splits, record=unknown)["leakage"] is None
+    table.loc[table["participant_id"] == "sub-000", ["participant_id", "fold"]] = ["SUB-0", 1]
+    leakage = evaluate_predictions(table, splits=splits, record=unknown)["leakage"]
+    assert leakage == {"n_participants_in_train": 1, "n_participants_in_validation": None}
+
+
+def test_ids_that_look_alike_are_resampled_together():
+    table = pd.DataFrame({"participant_id": ["007", "7", "8"], "target": "NC", "p_DAT": 0.2})
+    assert evaluate_predictions(table)["n_participants"] == 2
+
+
+def test_folds_that_each_predict_one_class_are_named_and_their_aucs_shown():
+    table = make_run(36)["predictions"].drop(columns="p_NC")
+    table["p_DAT"] = 0.3 * table["p_DAT"] + np.where(table["fold"] == 1, 0.6, 0.1)
+    metrics = evaluate_predictions(table)
+    assert [text[:31] for text in metrics["warnings"]] == [
+        "Fold 0 predicts one class, NC, ",
+        "Fold 1 predicts one class, DAT,",
+        "Fold 2 predicts one class, NC, ",
+    ]
+    aucs = [roc_auc_score(rows["target"] == "DAT", rows["p_DAT"]) for _, rows in table.groupby("fold")]
+    assert metrics["mean_fold_auc"] == pytest.approx(np.mean(aucs))
+    assert f"{aucs[2]:.3f}; mean {np.mean(aucs):.3f}. The pooled AUC is lower" in headline(metrics)
+
+
+def test_results_follow_the_records_threshold_or_the_tables():
+    table = pd.DataFrame({"participant_id": range(4), "target": ["NC", "NC", "DAT", "DAT"]})
+    table["p_DAT"] = [0.1, 0.2, 0.3, 0.6]
+    table["p_NC"] = 1 - table["p_DAT"]
+    at_half, at_threshold = [[2, 0], [1, 1]], [[2, 0], [0, 2]]
+    assert evaluate_predictions(table)["confusion"] == at_half
+    assert evaluate_predictions(table, record=make_record(threshold=0.3))["confusion"] == at_threshold
+    metrics = evaluate_predictions(table.assign(threshold=0.3, prediction=table["target"]))
+    assert (metrics["confusion"], metrics["threshold"], metrics["warnings"]) == (at_threshold, 0.3, [])
+    assert evaluate_predictions(table.assign(threshold=977), record=make_record())["confusion"] == at_half
+    with pytest.raises(AlzooError, match="line 2: threshold is '977'"):
+        evaluate_predictions(table.assign(threshold=977))
 
 
 def test_repeat_scans_are_counted_as_for_miriad():

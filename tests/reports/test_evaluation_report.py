@@ -4,10 +4,14 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 
+from alzoo.api.evaluate import evaluate
+from alzoo.errors import AlzooError
+from alzoo.files import write_text
+from alzoo.jobs import Job
 from alzoo.reports.evaluation import write_evaluation
-from alzoo.tables import read_table
+from alzoo.tables import read_table, write_table
 from tests.browser import open_page
-from tests.evaluation.samples import make_run, yee_table
+from tests.evaluation.samples import make_record, make_run, yee_table
 
 MARKUP = "<img src=x onerror=alert(1)>"
 FORMULA = "=1+1"
@@ -19,7 +23,7 @@ def svg_text(path):
 
 
 def test_a_runs_report_opens_with_what_a_reviewer_needs(tmp_path):
-    run = make_run()
+    run = make_run() | {"record": make_record(methods="Trained with care.")}
     slices = pd.concat([run["predictions"].assign(slice=number) for number in range(3)])
     metrics = write_evaluation(out=tmp_path, slice_predictions=slices, **run)
     assert json.loads((tmp_path / "metrics.json").read_text()) == metrics
@@ -35,7 +39,9 @@ def test_a_runs_report_opens_with_what_a_reviewer_needs(tmp_path):
     with open_page(tmp_path / "report.html") as page:
         assert page.locator("main p").first.inner_text() == caveat
         terms, texts = (page.locator(f"#section-1 {tag}").all_inner_texts() for tag in ("dt", "dd"))
-        assert terms == ["Data", "Split", "Leakage", "Result (95% interval)", "By slice", "Age and sex alone"]
+        assert terms[:4] == ["Data", "Split", "Leakage", "Model"]
+        assert terms[5:] == ["AUC by fold", "By slice", "Age and sex alone", "Model's gain", "Both combined"]
+        assert "Trained with care." in page.locator("section").last.inner_text()
         assert "AUC {value:.3f} ({low:.3f} to {high:.3f})".format(**metrics["auc"]) in texts[3]
         assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
         files = page.evaluate("[...document.querySelectorAll('.download')].map(a => a.getAttribute('href'))")
@@ -78,11 +84,35 @@ def test_one_predicted_class_comes_before_everything(tmp_path):
     ) == 1
 
 
+def test_a_runs_folder_is_evaluated_whole_and_never_into_itself(tmp_path):
+    run, folder = make_run(12), tmp_path / "run"
+    for name in ("predictions", "splits", "history"):
+        write_table(run[name], folder / f"{name}.tsv")
+    run["record"].save(folder)
+    assert set(evaluate(predictions=folder, out=tmp_path / "again").metrics["leakage"].values()) == {0}
+    assert (tmp_path / "again/figures/training.svg").is_file()
+    with pytest.raises(AlzooError, match="would be lost"):
+        evaluate(predictions=folder / "predictions.tsv", out=folder, overwrite=True)
+
+
+def test_a_folder_of_scores_evaluated_into_itself_keeps_its_files(tmp_path):
+    with Job(tmp_path, "scoring", overwrite=False):
+        write_table(make_run(4)["predictions"], tmp_path / "predictions.tsv")
+        write_text(tmp_path / "explanations/1/page.html", "kept")
+    evaluate(predictions=tmp_path, out=tmp_path, by="participant_id")
+    with pytest.raises(AlzooError, match="already exists"):
+        evaluate(predictions=tmp_path, out=tmp_path)
+    evaluate(predictions=tmp_path / "predictions.tsv", out=tmp_path, overwrite=True)
+    assert (tmp_path / "explanations/1/page.html").read_text() == "kept"
+    assert (tmp_path / "predictions.tsv").is_file()
+    assert not (tmp_path / "tables/by_participant_id.tsv").exists()
+
+
 def test_a_new_report_removes_the_old_ones_files_and_no_others(tmp_path):
     table = yee_table().drop(columns=["age", "sex", "site"]).iloc[::40]
-    write_evaluation(table, tmp_path)
+    evaluate(predictions=table, out=tmp_path)
     assert "sNC" in svg_text(tmp_path / "figures/scores_by_subgroup.svg")
     assert "5 or more" in svg_text(tmp_path / "figures/scores_by_years_to_conversion.svg")
     (tmp_path / "figures/mine.svg").write_text("<svg/>")
-    write_evaluation(table.drop(columns="years_to_conversion"), tmp_path)
+    evaluate(predictions=table.drop(columns="years_to_conversion"), out=tmp_path, overwrite=True)
     assert {path.stem for path in tmp_path.glob("figures/*")} == {"performance", "scores_by_subgroup", "mine"}

@@ -1,21 +1,30 @@
 """``alzoo evaluate``."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from alzoo.api.outcome import Outcome
 from alzoo.errors import AlzooError
-from alzoo.files import PathLike, refuse_existing
+from alzoo.files import PathLike, read_json
+from alzoo.record import RECORD_FILE
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def evaluate(
     *,
     out: PathLike,
     model: PathLike | None = None,
-    cohort: PathLike | None = None,
-    predictions: PathLike | None = None,
+    cohort: PathLike | pd.DataFrame | None = None,
+    predictions: PathLike | pd.DataFrame | None = None,
+    baseline: str | Sequence[str] = ("age", "sex"),
     by: str | Sequence[str] = (),
+    explain: bool = False,
+    atlas: PathLike | None = None,
     prepared: bool = False,
     overwrite: bool = False,
     **settings: Any,
@@ -30,18 +39,30 @@ def evaluate(
         model: A run, or an exported bundle.
         cohort: The labelled scans to score with it.
         predictions: Instead of those two, any model's table with participant_id, target and p_<class> columns.
+            It may also be a run, a folder that predict wrote, or in Python a DataFrame.
+        baseline: The columns that the model is measured against and combined with, separated by commas.
         by: More columns to break the results down by, separated by commas.
+        explain: Also write the mean map of each class and subgroup, in MNI space.
+        atlas: Rank the regions of this label image in MNI space in those maps.
         prepared: The images are already in the standard space that the run was trained on.
         overwrite: Replace an earlier evaluation in the folder.
     """
-    columns = [name for name in by.split(",") if name] if isinstance(by, str) else list(by)
+    from alzoo.evaluation.columns import DEFAULT_BASELINE, listed
+
+    if atlas and not explain:
+        raise AlzooError("--atlas shapes the explanation. Pass --explain too.")
+    settings |= {
+        name: value for name, value in {"explain": explain, "atlas": atlas, "prepared": prepared}.items() if value
+    }
     if predictions is not None and model is None and cohort is None:
         if settings:
             raise AlzooError(f"--{min(settings)} is not an option of `alzoo evaluate --predictions`.")
-        return _evaluate_table(Path(predictions), Path(out), columns, overwrite)
+        return _evaluate_table(predictions, Path(out), listed(baseline), listed(by), overwrite)
     if predictions is not None or model is None or cohort is None:
         raise AlzooError("Give either --model RUN with --cohort FILE, or --predictions FILE.")
-    given = {"dataset_dir": cohort, "output_dir": out, "by": columns, "prepared": prepared, "overwrite": overwrite}
+    if listed(baseline) != list(DEFAULT_BASELINE):
+        settings["baseline"] = listed(baseline)
+    given = {"dataset_dir": cohort, "output_dir": out, "by": listed(by), "prepared": prepared, "overwrite": overwrite}
     return _evaluate_model(model, Path(out), settings | given)
 
 
@@ -61,17 +82,35 @@ def _evaluate_model(model: PathLike, out: Path, settings: dict[str, Any]) -> Out
     return Outcome.of_scans(out, table, "\n".join(lines), metrics=job.metrics)
 
 
-def _evaluate_table(path: Path, out: Path, by: list[str], overwrite: bool) -> Outcome:
-    from alzoo.evaluation import headline, read_predictions
-    from alzoo.reports.evaluation import write_evaluation
+def _evaluate_table(
+    predictions: PathLike | pd.DataFrame, out: Path, baseline: list[str], by: list[str], overwrite: bool
+) -> Outcome:
+    from alzoo.evaluation import check_columns, headline
+    from alzoo.evaluation.sources import Source
+    from alzoo.jobs import Job
+    from alzoo.reports.evaluation import OUTPUTS, write_evaluation
 
-    refuse_existing(out / "metrics.json", out / "report.html", overwrite=overwrite)
-    table = read_predictions(path)
-    if "trained_on" in table and (count := (table["trained_on"] == "yes").sum()):
-        raise AlzooError(
-            f"{path}: {count} scans are of people whom the model was trained on (see the column trained_on)."
-            " Use `alzoo evaluate --model RUN --cohort FILE`, which holds them out."
+    source = Source.read(predictions)
+    check_columns(source.scored.rows, baseline=baseline, by=by)
+    inputs = [] if source.path is None else [source.path]
+    in_place = source.path is not None and out.resolve() in source.path.parents
+    evaluated = (out / "metrics.json").is_file()
+    if (out / RECORD_FILE).is_file() or (in_place and evaluated and read_json(out / "metrics.json").get("leakage")):
+        raise AlzooError(f"{out} holds a run's own report, parts of which would be lost. Choose another --out.")
+    if in_place:  # all that `predict` wrote here stays, and only an earlier evaluation is replaced
+        report = (*OUTPUTS, "figures", "tables")
+        inputs += [path for path in out.rglob("*") if path.relative_to(out).parts[0] not in report]
+        overwrite = overwrite or not evaluated
+    with Job(out, "scoring", overwrite=overwrite, settings={"command": "evaluate"}, outputs=OUTPUTS, inputs=inputs):
+        metrics = write_evaluation(
+            source.table,
+            out,
+            record=source.scored.record,
+            splits=source.splits,
+            history=source.beside("history.tsv"),
+            slice_predictions=source.beside("slice_predictions.tsv"),
+            baseline=baseline,
+            by=by,
         )
-    metrics = write_evaluation(table, out, by=by)
     summary = f"{headline(metrics)}\nReport: {out / 'report.html'}"
-    return Outcome(path=out, summary=summary, table=table, metrics=metrics)
+    return Outcome(path=out, summary=summary, table=source.table, metrics=metrics)

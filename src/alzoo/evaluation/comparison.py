@@ -1,157 +1,174 @@
-"""A paired comparison of two models on the scans that both scored."""
+"""A paired comparison of two or more models on the scans that all of them scored."""
 
-from dataclasses import dataclass, replace
-from pathlib import PurePath
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from alzoo.errors import AlzooError
 from alzoo.evaluation import warnings
-from alzoo.evaluation.baseline import with_baseline
+from alzoo.evaluation.baseline import Baseline
 from alzoo.evaluation.bootstrap import REPLICATES
-from alzoo.evaluation.classes import is_dementia_score
-from alzoo.evaluation.formatting import baseline_name, key_figures, sample_size
-from alzoo.evaluation.groups import contrasts, group
-from alzoo.evaluation.metrics import decide
+from alzoo.evaluation.columns import DEFAULT_BASELINE, Names
+from alzoo.evaluation.formatting import (
+    baseline_name,
+    counted,
+    excludes_zero,
+    format_estimate,
+    joined,
+    key_figures,
+    main_metric,
+    sample_size,
+)
+from alzoo.evaluation.groups import contrasts, groupings
+from alzoo.evaluation.leakage import count_leaks
+from alzoo.evaluation.pairing import Paired
 from alzoo.evaluation.results import Resampled, counts
-from alzoo.evaluation.scored import Scored
-from alzoo.record import TrainingRecord
+from alzoo.evaluation.scored import Scored, describe_counts
 
-# What tells a participant's scans apart, the surest first.
-SCAN_KEYS = (("image",), ("session_id",), ("date",), ("file name",), ())
-
-
-@dataclass(frozen=True)
-class Pair:
-    """The same scans in the same order, as model A and model B scored them."""
-
-    a: Scored
-    b: Scored
-    matched_on: list[str]
-    n_only_a: int
-    n_only_b: int
+# A corrected interval ends further out in the tails, where it takes more replicates to place it.
+REPLICATES_PER_PAIR, MAX_REPLICATES = 500, 20_000
+MAX_NAMED_ROWS = 5
 
 
-def pair_up(a: Scored, b: Scored) -> Pair:
-    """Match the rows of two tables. Scans that only one of them scored are counted and left out."""
-    if not (is_dementia_score(a.classes) and is_dementia_score(b.classes)):
-        if set(a.classes) != set(b.classes):
-            raise AlzooError(
-                f"A has the classes {', '.join(a.classes)} and B has {', '.join(b.classes)}. Compare like with like."
-            )
-        order = np.array([b.classes.index(name) for name in a.classes])
-        b = replace(b, targets=order.argsort()[b.targets], probabilities=b.probabilities[:, order])
-    b = replace(b, classes=a.classes)
-
-    key, positions = _identify(a, b)
-    shared = positions >= 0
-    first, second = a[shared], b[positions[shared]]
-    if len(differing := np.flatnonzero(first.targets != second.targets)):
-        row = differing[0]
-        raise AlzooError(
-            f"A and B disagree on the true class of {len(differing):,} scans: {first.column('participant_id')[row]} is"
-            f" {a.classes[first.targets[row]]} in A and {a.classes[second.targets[row]]} in B. Use one set of labels."
-        )
-    return Pair(first, second, ["participant_id", *key], len(a) - len(first), len(b) - len(second))
-
-
-def compare_pair(
-    pair: Pair, records: tuple[TrainingRecord | None, TrainingRecord | None] = (None, None)
+def compare_models(
+    paired: Paired,
+    *,
+    splits: Mapping[str, pd.DataFrame] | None = None,
+    baseline: Names = DEFAULT_BASELINE,
+    by: Names = (),
 ) -> dict[str, Any]:
-    """The content of ``comparison.json``: the metrics of ``a`` and ``b``, and their ``difference``, B minus A."""
-    a, baseline_method = with_baseline(pair.a, None)
-    # A subset keeps its rows' index, which then finds the same rows in B.
-    a = replace(a, rows=a.rows.reset_index(drop=True))
+    """The content of ``comparison.json``. ``splits`` has the ``splits.tsv`` of each model that is a run."""
+    models, splits = paired.models, splits or {}
+    pairs = list(combinations(models, 2))
+    replicates = min(max(REPLICATES, REPLICATES_PER_PAIR * len(pairs)), MAX_REPLICATES)
+    fitted = Baseline(paired.shared, baseline, list(splits.values()))
+    shared = replace(paired.shared, baseline=fitted.scores)
+    grouped = groupings(shared, by)
+    tested = {name: groups for name, groups in grouped.items() if len(groups) > 1 and name != "fold"}
+    n_tests = len(pairs) * sum(map(len, tested.values()))
+    differing_groups: list[dict[str, Any]] = []
 
-    def compared(rows: Scored) -> dict[str, Any]:
-        first = Resampled.of(rows, rows.probabilities)
-        second = Resampled.of(rows, pair.b.probabilities[rows.rows.index])
-        return counts(rows) | {
-            "a": first.estimates(),
-            "b": second.estimates(),
-            "difference": second.minus(first),
-            "baseline": None if rows.baseline is None else Resampled.of(rows, rows.baseline).estimates(),
+    def compared(rows: Scored, grouping: str = "", label: str = "") -> dict[str, Any]:
+        # A subset keeps its rows' index, which finds the same rows in each model.
+        drawn = {n: Resampled(rows, s.scores[rows.rows.index], replicates=replicates) for n, s in models.items()}
+        content = counts(rows) | {
+            "models": {name: samples.estimates() for name, samples in drawn.items()},
+            "differences": [{"a": a, "b": b} | drawn[b].minus(drawn[a], comparisons=len(pairs)) for a, b in pairs],
+            "baseline": None if rows.baseline is None else Resampled(rows, rows.baseline).estimates(),
         }
+        for a, b in pairs if grouping in tested else ():
+            difference = drawn[b].minus(drawn[a], comparisons=n_tests)
+            if excludes_zero(difference[main_metric(difference)[0]]):
+                differing_groups.append({"grouping": grouping, "group": label, "a": a, "b": b} | difference)
+        if len(pairs) == 1:
+            content |= dict(zip("ab", content["models"].values(), strict=True))
+            content["difference"] = {k: v for k, v in content["differences"][0].items() if k not in ("a", "b")}
+        return content
 
-    models = list(zip("AB", (pair.a, pair.b), records, strict=True))
-    a_right, b_right = (decide(rows.probabilities) == rows.targets for rows in (pair.a, pair.b))
-    return {
-        "warnings": [f"{name}: {text}" for name, rows, _ in models for text in warnings.warnings(rows)],
-        "caveats": [f"{name}: {text}" for name, rows, record in models for text in warnings.caveats(rows, record)],
-        "classes": a.classes,
-        "matched_on": pair.matched_on,
-        "n_only_a": pair.n_only_a,
-        "n_only_b": pair.n_only_b,
-        **compared(a),
-        "outcomes": {
-            "both_right": int((a_right & b_right).sum()),
-            "only_a_right": int((a_right & ~b_right).sum()),
-            "only_b_right": int((~a_right & b_right).sum()),
-            "both_wrong": int((~a_right & ~b_right).sum()),
+    leakage = {name: count_leaks(scored, splits.get(name)) for name, scored in models.items()}
+    comparison = {
+        "warnings": _by_model({name: warnings.warnings(scored, leakage[name]) for name, scored in models.items()})
+        + [_unmatched(name, rows) for name, rows in paired.unmatched.items() if len(rows)],
+        "caveats": _by_model({name: warnings.caveats(scored) for name, scored in models.items()}),
+        "classes": shared.classes,
+        "thresholds": {name: scored.threshold for name, scored in models.items()},
+        "matched_on": paired.matched_on,
+        "left_out": {
+            name: models[name].left_out | ({"not scored by every model": len(rows)} if len(rows) else {})
+            for name, rows in paired.unmatched.items()
         },
-        "baseline_method": baseline_method,
-        "bootstrap_replicates": REPLICATES,
+        "leakage": leakage,
+        **compared(shared),
+        **_against_baseline(shared, models, fitted),
+        "baseline_method": fitted.method,
+        "bootstrap_replicates": replicates,
+        "by_dataset": {},
+        "by_subgroup": {},
         **{
-            f"by_{name}": {label: compared(rows) for label, rows in group(a, name).items()}
-            for name in ("dataset", "subgroup")
+            f"by_{name}": {label: compared(rows, name, label) for label, rows in groups.items()}
+            for name, groups in grouped.items()
         },
-        "contrasts": {name: compared(rows) for name, rows in contrasts(a).items()},
+        "contrasts": {name: compared(rows) for name, rows in contrasts(shared).items()},
+        "differing_groups": differing_groups,
     }
+    return comparison | (_of_two(paired) if len(pairs) == 1 else {})
 
 
-def verdict(comparison: dict[str, Any]) -> str:
-    """Whether the interval of the difference in AUC, or in accuracy for one true class, leaves out zero."""
-    name, label = ("auc", "AUC") if comparison["difference"]["auc"] else ("accuracy", "accuracy")
-    difference = comparison["difference"][name]
-    if difference["low"] is None or difference["low"] <= 0 <= difference["high"]:
-        return f"These scans do not show that either model has the higher {label}."
-    return f"{'B' if difference['value'] > 0 else 'A'} has the higher {label}: the 95% interval leaves out zero."
-
-
-def comparison_headline(comparison: dict[str, Any]) -> str:
-    """A few lines for the terminal."""
-    lines = [
-        *comparison["warnings"],
-        *comparison["caveats"],
-        f"Compared on {sample_size(comparison)}; left out {comparison['n_only_a']:,} scored only by A and"
-        f" {comparison['n_only_b']:,} only by B.",
-        f"A: {key_figures(comparison['a'])}",
-        f"B: {key_figures(comparison['b'])}",
-        f"B minus A: {key_figures(comparison['difference'], signed=True)}",
-    ]
+def conclusions(comparison: Mapping[str, Any]) -> dict[str, str]:
+    """The main results, each under its heading, for the terminal and the report alike."""
+    found = {name: key_figures(result) for name, result in comparison["models"].items()}
     if comparison["baseline"]:
-        lines.append(f"{baseline_name(comparison)}: {key_figures(comparison['baseline'])}")
+        found[baseline_name(comparison)] = key_figures(comparison["baseline"])
+    for difference in comparison["differences"]:
+        found[f"{difference['b']} minus {difference['a']}"] = key_figures(difference, signed=True)
+    return found
+
+
+def verdict(comparison: Mapping[str, Any]) -> str:
+    """Which differences in AUC, or in accuracy for one true class, have an interval that leaves out zero."""
+    differences = comparison["differences"]
+    metric, word = main_metric(differences[0])
+    sentences = [f"{_winner(found)}." for found in differences if excludes_zero(found[metric])]
+    sentences = sentences or [f"Taken together, these scans do not show that any model has a higher {word}."]
+    if len(differences) > 1:
+        sentences.append(f"The differences' intervals are corrected for {len(differences)} comparisons.")
+    sentences += [
+        f"Where {found['grouping'].replace('_', ' ')} is {found['group']}, {_winner(found)}."
+        for found in comparison["differing_groups"]
+    ]
+    return " ".join(sentences)
+
+
+def rows_used(comparison: Mapping[str, Any]) -> str:
+    left_out = [f"{name} ({describe_counts(rows)})" for name, rows in comparison["left_out"].items() if rows]
+    text = f"{sample_size(comparison)}, matched on {joined(comparison['matched_on'])}."
+    return f"{text} Rows left out of {joined(left_out)}." if left_out else text
+
+
+def comparison_headline(comparison: Mapping[str, Any]) -> str:
+    """A few lines for the terminal."""
+    lines = [*comparison["warnings"], *comparison["caveats"], f"Compared on {rows_used(comparison)}"]
+    lines += [f"{heading}: {text}" for heading, text in conclusions(comparison).items()]
     return "\n".join([*lines, verdict(comparison)])
 
 
-def _identify(a: Scored, b: Scored) -> tuple[tuple[str, ...], np.ndarray]:
-    for key in SCAN_KEYS:
-        positions = _match(a, b, key)
-        if positions is None:
-            continue
-        if (positions >= 0).any():
-            return key, positions
-        # Paths differ between copies of one cohort, but different visits are different scans.
-        if key in (("session_id",), ("date",)):
-            break
-    raise AlzooError(
-        "A and B have no scan in common that can be identified. Both need the same participant_id and, for people"
-        " with several scans, the same image, session_id or date, with no scan listed twice."
-    )
+def _winner(difference: Mapping[str, Any]) -> str:
+    metric, word = main_metric(difference)
+    value = difference[metric]["value"]
+    better, worse = (difference[key] for key in ("ba" if value > 0 else "ab"))
+    size = format_estimate(metric, {"value": abs(value), "low": None}, signed=True)
+    return f"{better} has a higher {word} than {worse} ({size})"
 
 
-def _match(a: Scored, b: Scored, key: tuple[str, ...]) -> np.ndarray | None:
-    """For each row of A, its position in B or -1. None if the key is not filled in or names a scan twice."""
-    columns = [[_key_column(rows, name) for name in ("participant_id", *key)] for rows in (a, b)]
-    first, second = (pd.MultiIndex.from_arrays(arrays) for arrays in columns)
-    if any((arrays[-1] == "").any() for arrays in columns) or first.has_duplicates or second.has_duplicates:
-        return None
-    return second.get_indexer(first)
+def _against_baseline(shared: Scored, models: Mapping[str, Scored], fitted: Baseline) -> dict[str, Any]:
+    found: dict[str, Any] = {"gain_over_baseline": {}, "combined": {}, "combined_gain_over_baseline": {}}
+    if fitted.scores is not None:
+        baseline = Resampled(shared, fitted.scores)
+        for name, scored in models.items():
+            found["gain_over_baseline"][name] = Resampled(shared, scored.scores).minus(baseline)
+            if (scores := fitted.combined_with(scored.scores)) is not None:
+                both = Resampled(shared, scores)
+                found["combined"][name] = both.estimates()
+                found["combined_gain_over_baseline"][name] = both.minus(baseline)
+    return found
 
 
-def _key_column(rows: Scored, name: str) -> np.ndarray:
-    if name == "file name":
-        return np.array([PurePath(image).name for image in rows.column("image")], dtype=object)
-    return rows.column(name)
+def _of_two(paired: Paired) -> dict[str, Any]:
+    a, b = (scored.predicted == scored.targets for scored in paired.models.values())
+    outcomes = {"both_right": a & b, "only_a_right": a & ~b, "only_b_right": ~a & b, "both_wrong": ~a & ~b}
+    only_a, only_b = map(len, paired.unmatched.values())
+    return {"n_only_a": only_a, "n_only_b": only_b, "outcomes": {k: int(rows.sum()) for k, rows in outcomes.items()}}
+
+
+def _by_model(sentences: Mapping[str, list[str]]) -> list[str]:
+    """Each sentence once, after the models of which it is said."""
+    distinct = dict.fromkeys(text for texts in sentences.values() for text in texts)
+    return [f"{joined([name for name, texts in sentences.items() if text in texts])}: {text}" for text in distinct]
+
+
+def _unmatched(name: str, rows: Scored) -> str:
+    ids = list(dict.fromkeys(rows.column("participant_id")))
+    named = ids if len(ids) <= MAX_NAMED_ROWS else [*ids[:MAX_NAMED_ROWS], f"{len(ids) - MAX_NAMED_ROWS:,} more"]
+    return f"{name}: left out {counted(len(rows), 'scan')} not found in every other table, of {joined(named)}."

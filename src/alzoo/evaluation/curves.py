@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from alzoo.evaluation.metrics import decide
-
 CALIBRATION_BINS = 10
 
 
@@ -16,7 +14,7 @@ def roc_points(positive: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np
     return false / false[-1], true / true[-1]
 
 
-def calibration(targets: np.ndarray, probabilities: np.ndarray) -> list[dict[str, Any]]:
+def reliability(targets: np.ndarray, probabilities: np.ndarray) -> list[dict[str, Any]]:
     """Predicted against observed frequency in ten equal bins; empty bins are skipped.
 
     With two classes the event is the positive class. With more, it is that the predicted class is right.
@@ -24,7 +22,7 @@ def calibration(targets: np.ndarray, probabilities: np.ndarray) -> list[dict[str
     if probabilities.shape[1] == 2:
         predicted, happened = probabilities[:, 1], targets == 1
     else:
-        predicted, happened = probabilities.max(axis=1), decide(probabilities) == targets
+        predicted, happened = probabilities.max(axis=1), probabilities.argmax(axis=1) == targets
     edges = np.linspace(0, 1, CALIBRATION_BINS + 1)
     bins = np.searchsorted(edges[1:-1], predicted)
     return [

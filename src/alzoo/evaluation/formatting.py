@@ -1,6 +1,6 @@
 """Results in words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from alzoo.evaluation.scored import describe_counts
@@ -21,6 +21,8 @@ LABELS = {
     "icc": "ICC of the logit",
 }
 PERCENTAGES = frozenset({"accuracy", "balanced_accuracy", "sensitivity", "specificity", "precision", "same_prediction"})
+# The pooled AUC is called lowered if it is this far below the folds' mean.
+POOLING_LOSS = 0.02
 
 
 def format_number(name: str, value: float, *, signed: bool = False) -> str:
@@ -45,6 +47,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def joined(names: Sequence[str]) -> str:
+    """Such as ``nWBV, age and sex``."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
 def sample_size(result: Mapping[str, Any], unit: str = "scan") -> str:
     return f"{counted(result['n_scans'], unit)} of {counted(result['n_participants'], 'participant')}"
 
@@ -58,7 +65,42 @@ def key_figures(result: Mapping[str, Any], *, signed: bool = False) -> str:
 
 
 def baseline_name(metrics: Mapping[str, Any]) -> str:
-    return f"{' and '.join(metrics['baseline_method']['predictors']) or 'age and sex'} alone".capitalize()
+    """Such as ``Age and sex alone``. A name such as nWBV keeps its case."""
+    names = metrics["baseline_method"]["predictors"]
+    text = f"{joined(names)} alone" if names else "Baseline"
+    return text[0].upper() + text[1:] if text.split()[0].islower() else text
+
+
+def excludes_zero(difference: Mapping[str, Any] | None) -> bool:
+    return bool(difference and difference["low"] is not None and not difference["low"] <= 0 <= difference["high"])
+
+
+def main_metric(result: Mapping[str, Any]) -> tuple[str, str]:
+    """The key and word of AUC, or of accuracy where there is one true class."""
+    return ("auc", "AUC") if result["auc"] else ("accuracy", "accuracy")
+
+
+def findings(metrics: Mapping[str, Any]) -> dict[str, str]:
+    """The main results of a ``metrics.json``, each under its heading, for the terminal and the report alike."""
+    found = {"Model": key_figures(metrics)}
+    if len(metrics["classes"]) == 2 and metrics["auc"]:
+        rates = ", ".join(f"{name} {format_estimate(name, metrics[name])}" for name in ("sensitivity", "specificity"))
+        threshold = "" if metrics.get("threshold") is None else f", at a threshold of {metrics['threshold']:.3f}"
+        found[f"For {metrics['classes'][1]}"] = rates + threshold
+    if (mean := metrics.get("mean_fold_auc")) is not None:
+        aucs = (f"{fold['auc']['value']:.3f}" if fold["auc"] else "undefined" for fold in metrics["by_fold"].values())
+        found["AUC by fold"] = f"{', '.join(aucs)}; mean {mean:.3f}"
+        if mean - metrics["auc"]["value"] > POOLING_LOSS:
+            found["AUC by fold"] += ". The pooled AUC is lower, as happens when the folds score at different levels"
+    if metrics["slices"]:
+        found["By slice"] = key_figures(metrics["slices"])
+    if metrics["baseline"]:
+        found[baseline_name(metrics)] = key_figures(metrics["baseline"])
+        found["Model's gain"] = _gain(metrics["gain_over_baseline"])
+    if metrics.get("combined"):
+        gain = _gain(metrics["combined_gain_over_baseline"])
+        found["Both combined"] = f"{key_figures(metrics['combined'])}; gain in {gain}"
+    return found
 
 
 def headline(metrics: Mapping[str, Any]) -> str:
@@ -67,12 +109,11 @@ def headline(metrics: Mapping[str, Any]) -> str:
     lines.append(f"Evaluated {sample_size(metrics)}, with 95% intervals over participants.")
     if metrics["left_out"]:
         lines.append(f"Rows left out: {describe_counts(metrics['left_out'])}.")
-    lines.append(f"Model: {key_figures(metrics)}")
-    if len(metrics["classes"]) == 2 and metrics["auc"]:
-        rates = (f"{name} {format_estimate(name, metrics[name])}" for name in ("sensitivity", "specificity"))
-        lines.append(f"For {metrics['classes'][1]}: {', '.join(rates)}")
-    if metrics["slices"]:
-        lines.append(f"By slice: {key_figures(metrics['slices'])}")
-    if metrics["baseline"]:
-        lines.append(f"{baseline_name(metrics)}: {key_figures(metrics['baseline'])}")
-    return "\n".join(lines)
+    return "\n".join(lines + [f"{heading}: {text}" for heading, text in findings(metrics).items()])
+
+
+def _gain(gain: Mapping[str, Any]) -> str:
+    name, word = main_metric(gain)
+    verdict = "significantly better" if gain[name]["value"] > 0 else "significantly worse"
+    verdict = verdict if excludes_zero(gain[name]) else "not significant"
+    return f"{word} {format_estimate(name, gain[name], signed=True)}, {verdict}"

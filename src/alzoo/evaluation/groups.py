@@ -3,41 +3,31 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from alzoo.cohorts.subgroups import SUBGROUP_TARGETS, SUBGROUPS
-from alzoo.errors import AlzooError
 from alzoo.evaluation.classes import is_dementia_score
-from alzoo.evaluation.scored import Scored, number_column
-from alzoo.tables import column_key
+from alzoo.evaluation.columns import MAX_GROUPS, Names, grouping_columns, is_numeric, number_column
+from alzoo.evaluation.scored import Scored
 
 STANDARD = ("subgroup", "dataset", "years_to_conversion", "sex", "age_band", "site", "fold")
 CONTRASTS = (("sNC", "sDAT"), ("sMCI", "pMCI"))
 UNKNOWN = "(not given)"
 AGE_EDGES_YEARS = (60, 70, 80)
 CONVERSION_EDGES_YEARS = (1, 2, 3, 4, 5)
-MAX_GROUPS = 200
 # A numeric column that the user names is cut into quartiles if it has more values than this.
 MAX_NUMERIC_VALUES = 12
 
 Groups = dict[str, Scored]
 
 
-def groupings(scored: Scored, by: Sequence[str] = ()) -> dict[str, Groups]:
+def groupings(scored: Scored, by: Names = ()) -> dict[str, Groups]:
     """The groups of each ``STANDARD`` grouping that the rows allow, then of each column in ``by``."""
     found = {name: groups for name in STANDARD if 0 < len(groups := group(scored, name)) <= MAX_GROUPS}
-    for name in (_column_named(scored, name) for name in ([by] if isinstance(by, str) else by)):
-        found[name] = group(scored, name)
-        if not 0 < len(found[name]) <= MAX_GROUPS:
-            raise AlzooError(
-                f"--by {name}: the scored rows fall into {len(found[name]):,} groups. Name a column with between 1 and"
-                f" {MAX_GROUPS} different values."
-            )
-    return found
+    return found | {name: group(scored, name) for name in grouping_columns(scored.rows, by)}
 
 
 def group(scored: Scored, name: str) -> Groups:
@@ -72,7 +62,7 @@ def _labels(scored: Scored, name: str) -> tuple[np.ndarray, list[str]]:
         return _banded(number_column(scored.rows, name), CONVERSION_EDGES_YEARS)
     numbers, labels = number_column(scored.rows, name, signed=True), scored.column(name)
     values = set(labels) - {""}
-    if name not in STANDARD and len(values) > MAX_NUMERIC_VALUES and not np.isnan(numbers[labels != ""]).any():
+    if name not in STANDARD and len(values) > MAX_NUMERIC_VALUES and is_numeric(scored.rows, name):
         return _banded(numbers, np.unique(np.nanquantile(numbers, [0.25, 0.5, 0.75], method="nearest")).tolist())
     first = [value for value in (*SUBGROUPS, *scored.classes) if value in values]
     return labels, list(dict.fromkeys(first + sorted(values, key=_natural_order)))
@@ -89,14 +79,3 @@ def _banded(numbers: np.ndarray, edges: Sequence[float]) -> tuple[np.ndarray, li
 def _natural_order(label: str) -> tuple[list[object], str]:
     """Site 2 comes before site 10."""
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", label.casefold()))], label
-
-
-def _column_named(scored: Scored, name: str) -> str:
-    columns = [column for column in scored.rows if not pd.api.types.is_float_dtype(scored.rows[column])]
-    if name in columns or name == "age_band":
-        return name
-    if spelt := [column for column in columns if column_key(column) == column_key(str(name))]:
-        return spelt[0]
-    close = get_close_matches(str(name), columns, n=1)
-    hint = f"Did you mean {close[0]}?" if close else f"Its columns are {', '.join(columns)}."
-    raise AlzooError(f"--by {name}: the table has no such column. {hint}")

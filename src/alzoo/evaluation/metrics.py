@@ -4,11 +4,16 @@ A point estimate weighs every participant 1, and a bootstrap replicate weighs ea
 implementation serves both and thousands of replicates are a few matrix products.
 """
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
 OVERALL = ("auc", "accuracy", "balanced_accuracy", "sensitivity", "specificity", "precision", "f1", "brier", "log_loss")
 PER_CLASS = ("auc", "sensitivity", "specificity", "precision", "f1")
 LOSSES = ("brier", "log_loss")
+# Tables hold probabilities to eight decimals, and the logit of 0 is infinite.
+SMALLEST_PROBABILITY = 1e-8
 
 
 def decide(probabilities: np.ndarray, threshold: float | np.ndarray | None = None) -> np.ndarray:
@@ -22,17 +27,52 @@ def decide(probabilities: np.ndarray, threshold: float | np.ndarray | None = Non
     return (probabilities[:, 1] > 0.5 if threshold is None else probabilities[:, 1] >= threshold).astype(np.int64)
 
 
-def point_metrics(targets: np.ndarray, probabilities: np.ndarray) -> dict[str, float | None]:
+@dataclass(frozen=True)
+class Scores:
+    """What one model says of some rows. Index it as an array of rows.
+
+    Attributes:
+        probabilities: (n, classes).
+        predicted: (n,) class indices.
+        ranking: (n, classes) values whose order gives the AUC; as a rule the probabilities.
+    """
+
+    probabilities: np.ndarray
+    predicted: np.ndarray
+    ranking: np.ndarray
+
+    @classmethod
+    def of(
+        cls, probabilities: np.ndarray, threshold: float | np.ndarray | None = None, ranking: np.ndarray | None = None
+    ) -> Self:
+        return cls(probabilities, decide(probabilities, threshold), probabilities if ranking is None else ranking)
+
+    def __getitem__(self, chosen: np.ndarray) -> "Scores":
+        return Scores(self.probabilities[chosen], self.predicted[chosen], self.ranking[chosen])
+
+
+def centred_logits(probabilities: np.ndarray) -> np.ndarray:
+    """The logits whose softmax is ``probabilities`` and whose mean over the classes is 0."""
+    logs = np.log(np.clip(probabilities, SMALLEST_PROBABILITY, None))
+    return logs - logs.mean(axis=-1, keepdims=True)
+
+
+def point_metrics(
+    targets: np.ndarray, probabilities: np.ndarray, threshold: float | None = None
+) -> dict[str, float | None]:
     """The metrics of ``OVERALL``, without intervals, and None where one is undefined.
 
     Args:
         targets: (n,) class indices.
         probabilities: (n, classes). Of two classes the second is positive; more are averaged one against the rest.
+        threshold: As for ``decide``.
     """
     probabilities = np.asarray(probabilities, dtype=float)
     if not len(targets) or not np.isfinite(probabilities).all():
         return dict.fromkeys(OVERALL)
-    metrics = WeightedMetrics(np.asarray(targets, dtype=int), probabilities, np.zeros(len(targets), dtype=int))
+    metrics = WeightedMetrics(
+        np.asarray(targets, dtype=int), Scores.of(probabilities, threshold), np.zeros(len(targets), dtype=int)
+    )
     values = metrics(np.ones((1, 1), dtype=np.int32))
     return {name: None if np.isnan(values[name][0]) else float(values[name][0]) for name in OVERALL}
 
@@ -69,7 +109,7 @@ class WeightedMetrics:
 
     Args:
         targets: (n,) class indices.
-        probabilities: (n, classes).
+        scores: The model's, for the same rows.
         participants: (n,) indices from 0, without gaps.
         detailed: Add ``auc_micro``, ``auc_macro`` and, for class ``k``, the ``PER_CLASS`` metrics as ``auc/k``...
 
@@ -79,14 +119,15 @@ class WeightedMetrics:
     """
 
     def __init__(
-        self, targets: np.ndarray, probabilities: np.ndarray, participants: np.ndarray, *, detailed: bool = False
+        self, targets: np.ndarray, scores: Scores, participants: np.ndarray, *, detailed: bool = False
     ) -> None:
+        probabilities = scores.probabilities
         n_classes, n_participants = probabilities.shape[1], participants.max() + 1
         truth = targets[:, None] == np.arange(n_classes)
         self._binary, self._detailed, self._present = n_classes == 2, detailed, truth.any(axis=0)
 
         self._cells = np.zeros((n_classes, n_classes, n_participants))
-        np.add.at(self._cells, (targets, decide(probabilities), participants), 1)
+        np.add.at(self._cells, (targets, scores.predicted, participants), 1)
         self.confusion = self._cells.sum(axis=2).astype(int)
 
         errors = (probabilities - truth) ** 2
@@ -95,7 +136,7 @@ class WeightedMetrics:
         self._losses = np.stack([np.bincount(participants, loss) for loss in (brier, log_loss)])
 
         ranked = [1] if self._binary else range(n_classes)
-        self._aucs = [WeightedAuc(truth[:, k], probabilities[:, k], participants) for k in ranked]
+        self._aucs = [WeightedAuc(truth[:, k], scores.ranking[:, k], participants) for k in ranked]
         if detailed:
             self._micro_auc = WeightedAuc(truth.ravel(), probabilities.ravel(), participants.repeat(n_classes))
         self.support = self._count_support()

@@ -12,17 +12,20 @@ from alzoo.evaluation.classes import PREFIX, class_probabilities, match_targets
 from alzoo.files import PathLike
 from alzoo.tables import column_key, read_table
 
-OWN_COLUMNS = ("target", "prediction", "status", "reason", "fold", "caveat", "date")
+OWN_COLUMNS = ("target", "prediction", "status", "reason", "fold", "caveat", "date", "threshold", "trained_on")
 DIAGNOSES = frozenset({*STAGES, *ENROLMENT_GROUPS})
 
 
-def read_predictions(path: PathLike) -> pd.DataFrame:
+def read_predictions(path: PathLike | pd.DataFrame) -> pd.DataFrame:
     """Read a table with ``participant_id``, ``target`` (or ``subgroup``) and a ``p_<class>`` column for each class.
 
     Of two classes, one probability is enough. The result has a ``target`` column spelt as the classes are, float
     ``p_`` columns in class order (NaN for a row without a score), an absolute ``image``, and text everywhere else.
     """
-    table = read_table(path, line_index=True)
+    if isinstance(path, pd.DataFrame):
+        table, path = as_text(path.rename(columns=str).set_axis(range(2, len(path) + 2))), "The predictions"
+    else:
+        table = read_table(path, line_index=True)
     table = table.rename(columns=_own_name)
     if table.columns.has_duplicates:
         raise AlzooError(f"{path}: two columns mean {table.columns[table.columns.duplicated()][0]!r}. Remove one.")
@@ -83,4 +86,4 @@ def _text(cell: object) -> str:
 def _own_name(name: str) -> str:
     if name[:2].lower() in (PREFIX, "p ", "p-"):
         return PREFIX + (name[2:].upper() if name[2:].upper() in DIAGNOSES else name[2:])
-    return column_key(name) if column_key(name) in OWN_COLUMNS else name
+    return next((own for own in OWN_COLUMNS if column_key(own) == column_key(name)), name)

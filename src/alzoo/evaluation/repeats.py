@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from alzoo.evaluation.bootstrap import estimate, resample
-from alzoo.evaluation.metrics import decide, ratio
+from alzoo.evaluation.bootstrap import SHARE, estimate, resample
+from alzoo.evaluation.metrics import ratio
 from alzoo.evaluation.scored import Scored
 
 # Scores are kept this far from 0 and 1, where the logit is infinite.
@@ -37,7 +37,7 @@ def repeat_agreement(scored: Scored, *, same: str | None = None) -> dict[str, An
     first = np.unique(series, return_index=True)[1]
     owners, targets, sizes = scored.participants[first], scored.targets[first], np.bincount(series)
 
-    predicted = decide(scored.probabilities)
+    predicted = scored.predicted
     right = np.bincount(series, predicted == scored.targets)
     unanimous = np.bincount(series, predicted != predicted[first][series]) == 0
     logits = special.logit(scored.probabilities[:, -1].clip(SCORE_MARGIN, 1 - SCORE_MARGIN))
@@ -57,7 +57,7 @@ def repeat_agreement(scored: Scored, *, same: str | None = None) -> dict[str, An
         "n_scans": len(scored),
         "n_participants": support,
         "n_series": len(sizes),
-        "same_prediction": estimate(samples["same_prediction"], support, share=True),
+        "same_prediction": estimate(samples["same_prediction"], support, bounds=SHARE),
         "icc": estimate(samples["icc"], support) if len(scored.classes) == 2 and support > 1 else None,
         "consistency": {
             scored.classes[k]: {name: int(hit[targets == k].sum()) for name, hit in outcomes.items()}

@@ -8,9 +8,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from alzoo.cohorts.identity import people
 from alzoo.cohorts.subgroups import OTHER_DEMENTIA, REVERTER
 from alzoo.errors import AlzooError
 from alzoo.evaluation.classes import PREFIX, is_dementia_score
+from alzoo.evaluation.columns import number_column, text_column
+from alzoo.evaluation.metrics import Scores
 from alzoo.evaluation.predictions import check_predictions
 from alzoo.record import TrainingRecord
 
@@ -22,17 +25,23 @@ class Scored:
     Attributes:
         rows: The table's rows.
         classes: Of two, the second is positive.
+        people: (n,) names, equal for rows that may be one person.
         targets: (n,) indices into ``classes``.
-        probabilities: (n, classes).
-        baseline: (n, classes) probabilities from age and sex alone, if they could be had.
+        scores: The model's.
+        baseline: The baseline's, once it is fitted.
+        threshold: From which the positive class is predicted, if one was chosen; of several, the median.
+        record: The model's training record, if it is known.
         left_out: The number of the whole table's other rows, by reason.
     """
 
     rows: pd.DataFrame
     classes: list[str]
+    people: np.ndarray
     targets: np.ndarray
-    probabilities: np.ndarray
-    baseline: np.ndarray | None = None
+    scores: Scores
+    baseline: Scores | None = None
+    threshold: float | None = None
+    record: TrainingRecord | None = None
     left_out: dict[str, int] = field(default_factory=dict)
 
     @classmethod
@@ -56,8 +65,22 @@ class Scored:
                 f" probabilities and a target that is one of {', '.join(classes)}."
             )
         rows = table[kept].reset_index(drop=True)
-        targets = pd.Index(classes).get_indexer(rows["target"])
-        return cls(rows=rows, classes=classes, targets=targets, probabilities=probabilities[kept], left_out=left_out)
+        if count := (text_column(rows, "trained_on") == "yes").sum():
+            raise AlzooError(
+                f"{source}: {count:,} scans are of people whom the model was trained on (see the column trained_on)."
+                " Use `alzoo evaluate --model RUN --cohort FILE`, which holds them out."
+            )
+        thresholds = _thresholds(table[kept], record, source) if len(classes) == 2 else None
+        return cls(
+            rows=rows,
+            classes=classes,
+            people=people(rows).to_numpy(dtype=object),
+            targets=pd.Index(classes).get_indexer(rows["target"]),
+            scores=Scores.of(probabilities[kept], thresholds),
+            threshold=None if thresholds is None else (record and record.threshold) or float(np.median(thresholds)),
+            record=record,
+            left_out=left_out,
+        )
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -66,15 +89,24 @@ class Scored:
         return replace(
             self,
             rows=self.rows.iloc[chosen],
+            people=self.people[chosen],
             targets=self.targets[chosen],
-            probabilities=self.probabilities[chosen],
+            scores=self.scores[chosen],
             baseline=None if self.baseline is None else self.baseline[chosen],
         )
 
+    @property
+    def probabilities(self) -> np.ndarray:
+        return self.scores.probabilities
+
+    @property
+    def predicted(self) -> np.ndarray:
+        return self.scores.predicted
+
     @cached_property
     def participants(self) -> np.ndarray:
-        """(n,) indices from 0, in the order of the sorted ids, so that no interval depends on the order of rows."""
-        return pd.factorize(self.column("participant_id"), sort=True)[0]
+        """(n,) indices from 0, in the order of the sorted names, so that no interval depends on the order of rows."""
+        return pd.factorize(self.people, sort=True)[0]
 
     @property
     def n_participants(self) -> int:
@@ -84,16 +116,17 @@ class Scored:
         return text_column(self.rows, name)
 
 
-def text_column(table: pd.DataFrame, name: str) -> np.ndarray:
-    """A column of text, all empty if the table lacks it."""
-    return table[name].to_numpy(dtype=object) if name in table else np.full(len(table), "", dtype=object)
-
-
-def number_column(table: pd.DataFrame, name: str, *, signed: bool = False) -> np.ndarray:
-    """A column of text as floats. What is not a number is NaN, as are codes such as ADNI's -4 unless ``signed``."""
-    text = pd.Series(text_column(table, name), dtype=str).str.replace(",", ".", regex=False)
-    numbers = pd.to_numeric(text, errors="coerce").to_numpy(dtype=float)
-    return np.where(np.isfinite(numbers) & (signed | (numbers >= 0)), numbers, np.nan)
+def _thresholds(rows: pd.DataFrame, record: TrainingRecord | None, source: object) -> float | np.ndarray | None:
+    """A calibrated run's own rows each have a threshold that was chosen without them, so the column comes first."""
+    if (record and record.threshold is None) or (text_column(rows, "threshold") == "").all():
+        return record.threshold if record else None
+    thresholds = number_column(rows, "threshold")
+    if len(wrong := rows.index[~(thresholds <= 1)]):
+        raise AlzooError(
+            f"{source}, line {wrong[0]}: threshold is {rows['threshold'][wrong[0]]!r}. Give the probability, 0 to 1,"
+            " from which the positive class is predicted, or rename the column."
+        )
+    return thresholds
 
 
 def describe_counts(counts: dict[str, int]) -> str:

@@ -1,15 +1,16 @@
 """Everything in ``metrics.json``."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from alzoo.evaluation import warnings
-from alzoo.evaluation.baseline import with_baseline
+from alzoo.evaluation.baseline import Baseline
 from alzoo.evaluation.bootstrap import REPLICATES
-from alzoo.evaluation.columns import DEFAULT_BASELINE, Names, listed
-from alzoo.evaluation.curves import calibration
-from alzoo.evaluation.groups import Groups, contrasts, group, groupings
+from alzoo.evaluation.columns import DEFAULT_BASELINE, Names
+from alzoo.evaluation.curves import reliability
+from alzoo.evaluation.groups import UNKNOWN, Groups, contrasts, group, groupings
 from alzoo.evaluation.leakage import count_leaks
 from alzoo.evaluation.predictions import as_text
 from alzoo.evaluation.repeats import repeat_agreement
@@ -27,31 +28,42 @@ def evaluate_predictions(
     baseline: Names = DEFAULT_BASELINE,
     by: Names = (),
 ) -> dict[str, Any]:
-    """The content of ``metrics.json``, which docs/evaluation.md describes. Cells may be text or numbers.
+    """The content of ``metrics.json``, which the manual describes. Cells may be text or numbers.
 
     Args:
         predictions: ``participant_id``, ``target`` (or ``subgroup``) and ``p_<class>`` columns; a row for each scan.
-        record: The model's training record, for its classes and caveats.
-        splits: The run's ``splits.tsv``, to count leaks and to fit the age and sex baseline on the same rows.
+        record: The model's training record, for its classes, threshold and caveats.
+        splits: The run's ``splits.tsv``, to count leaks and to fit the baseline.
         slice_predictions: The same table with a row for each slice, for a model that scores slices.
+        baseline: The columns that the model is measured against, and combined with.
         by: Columns to group by, besides the standard ones.
     """
-    scored = Scored.of(predictions, record)
+    return summarise(Scored.of(predictions, record), splits, slice_predictions, baseline, by)[0]
+
+
+def summarise(
+    scored: Scored, splits: pd.DataFrame | None, slice_predictions: pd.DataFrame | None, columns: Names, by: Names
+) -> tuple[dict[str, Any], Scored]:
+    """What ``evaluate_predictions`` returns, and the rows with their baseline."""
     splits = None if splits is None else as_text(splits)
-    scored, baseline_method = with_baseline(scored, splits, baseline)
-    grouped = groupings(scored, listed(by))
-    leakage = None if splits is None else count_leaks(scored, splits)
-    slices = None if slice_predictions is None or slice_predictions.empty else Scored.of(slice_predictions, record)
-    return {
+    baseline = Baseline(scored, columns, [] if splits is None else [splits])
+    scored = replace(scored, baseline=baseline.scores)
+    grouped = groupings(scored, by)
+    leakage = count_leaks(scored, splits)
+    slices = None
+    if slice_predictions is not None and not slice_predictions.empty:
+        slices = result(Scored.of(slice_predictions, scored.record), detailed=True)
+    metrics: dict[str, Any] = {
         "warnings": warnings.warnings(scored, leakage),
-        "caveats": warnings.caveats(scored, record),
+        "caveats": warnings.caveats(scored),
         "classes": scored.classes,
-        **result(scored, detailed=True),
+        "threshold": scored.threshold,
+        **result(scored, detailed=True, combined=baseline.combined_with(scored.scores)),
         "left_out": scored.left_out,
         "leakage": leakage,
-        "baseline_method": baseline_method,
+        "baseline_method": baseline.method,
         "bootstrap_replicates": REPLICATES,
-        "calibration": calibration(scored.targets, scored.probabilities),
+        "calibration": reliability(scored.targets, scored.probabilities),
         "by_dataset": {},
         "by_subgroup": {},
         **{f"by_{name}": _results(groups) for name, groups in grouped.items()},
@@ -61,8 +73,11 @@ def evaluate_predictions(
             for name, rows in contrasts(scored).items()
         },
         "repeat_scans": _repeats(scored, grouped.get("dataset", {})),
-        "slices": None if slices is None else result(slices, detailed=True),
+        "slices": slices,
     }
+    folds = metrics.get("by_fold", {})
+    aucs = [fold["auc"]["value"] for name, fold in folds.items() if fold["auc"] and name != UNKNOWN]
+    return metrics | {"mean_fold_auc": sum(aucs) / len(aucs) if len(aucs) > 1 else None}, scored
 
 
 def _results(groups: Groups) -> dict[str, Any]:

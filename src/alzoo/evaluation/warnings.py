@@ -1,16 +1,18 @@
 """What a reader must know before reading any number."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from alzoo.evaluation.metrics import decide
-from alzoo.evaluation.scored import Scored, number_column
-from alzoo.record import TrainingRecord
+from alzoo.evaluation.columns import number_column
+from alzoo.evaluation.groups import UNKNOWN, group
+from alzoo.evaluation.scored import Scored
 
 
-def warnings(scored: Scored, leakage: dict[str, int] | None = None) -> list[str]:
+def warnings(scored: Scored, leakage: Mapping[str, int | None] | None = None) -> list[str]:
     """Faults of the model or of the test, the gravest first."""
     found = []
-    predicted, present = np.unique(decide(scored.probabilities)), np.unique(scored.targets)
+    predicted, present = np.unique(scored.predicted), np.unique(scored.targets)
     # Calling everyone a control is no fault if everyone is one.
     if len(predicted) == 1 and predicted.tolist() != present.tolist():
         found.append(
@@ -19,6 +21,12 @@ def warnings(scored: Scored, leakage: dict[str, int] | None = None) -> list[str]
         )
     elif ignored := [scored.classes[k] for k in present if k not in predicted]:
         found.append(f"The model never predicts {' or '.join(ignored)}.")
+    if len(predicted) > 1:
+        found += [
+            f"Fold {fold} predicts one class, {scored.classes[rows.predicted[0]]}, for every scan."
+            for fold, rows in group(scored, "fold").items()
+            if fold != UNKNOWN and len(set(rows.predicted)) == 1 < len(set(rows.targets))
+        ]
     if leakage and leakage["n_participants_in_train"]:
         found.append(
             f"Leakage: {leakage['n_participants_in_train']:,} of the {scored.n_participants:,} evaluated participants"
@@ -36,17 +44,17 @@ def warnings(scored: Scored, leakage: dict[str, int] | None = None) -> list[str]
         )
     stated = scored.column("prediction")
     named = np.isin(stated, scored.classes)
-    if differing := (stated != np.array(scored.classes, dtype=object)[decide(scored.probabilities)])[named].sum():
+    if differing := (stated != np.array(scored.classes, dtype=object)[scored.predicted])[named].sum():
         found.append(
             f"The table's prediction column disagrees with its probabilities in {differing:,} rows. The results here"
-            " follow the probabilities."
+            " follow the probabilities. For another threshold than 0.5, add a column 'threshold'."
         )
     return found
 
 
-def caveats(scored: Scored, record: TrainingRecord | None = None) -> list[str]:
+def caveats(scored: Scored) -> list[str]:
     """Limits on what the results mean: the record's, the table's own, and that the scans are synthetic."""
-    found = list(record.caveats) if record else []
+    found = list(scored.record.caveats) if scored.record else []
     for text in dict.fromkeys(scored.column("caveat")):
         if text and not any(caveat in text for caveat in found):
             found.append(text)

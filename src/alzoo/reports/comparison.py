@@ -6,85 +6,128 @@ from typing import Any
 
 import pandas as pd
 
-from alzoo.evaluation.comparison import Pair, verdict
-from alzoo.evaluation.formatting import LABELS, baseline_name, key_figures, sample_size
+from alzoo.evaluation.comparison import conclusions, rows_used, verdict
+from alzoo.evaluation.formatting import LABELS, baseline_name
 from alzoo.evaluation.metrics import OVERALL
+from alzoo.evaluation.pairing import Paired
 from alzoo.reports.document import Facts, Plot, Section, Table, write_report
 from alzoo.reports.figures import roc_curves, roc_figure
-from alzoo.reports.overview import methods_section
-from alzoo.reports.result_tables import cell, flat, metrics_table, size_cells
+from alzoo.reports.overview import decision_rule, leakage_in_words, methods_section, split_in_words
+from alzoo.reports.result_tables import cell, flat, heading_of, metrics_table, size_cells
 from alzoo.reports.sections import contrast_rows
 
-DIFFERENCE = "B \N{MINUS SIGN} A"
+Comparison = Mapping[str, Any]
+MINUS = "\N{MINUS SIGN}"
 
 
-def write_comparison_report(comparison: dict[str, Any], pair: Pair, out: Path, *, names: tuple[str, str]) -> Path:
-    """Write the page, figure and tables for the result of ``compare_pair``; ``names`` say what A and B are."""
-    facts = {
-        "A": names[0],
-        "B": names[1],
-        "Data": f"{sample_size(comparison)} that both scored, matched on {' and '.join(comparison['matched_on'])}."
-        f" Left out: {comparison['n_only_a']:,} scored only by A and {comparison['n_only_b']:,} only by B.",
-        DIFFERENCE: f"{key_figures(comparison['difference'], signed=True)}. {verdict(comparison)}",
-    }
-    baseline = baseline_name(comparison)
-    columns = {
-        "A": comparison["a"],
-        "B": comparison["b"],
-        DIFFERENCE: comparison["difference"],
-        baseline: comparison["baseline"],
-    }
+def write_comparison_report(comparison: Comparison, paired: Paired, out: Path) -> Path:
+    """Write the page, figure and tables for the result of ``compare_models``."""
+    summary = [verdict(comparison), Facts(conclusions(comparison)), f"Compared on {rows_used(comparison)}"]
     caption = "Results on the shared scans, with 95% intervals. For the Brier score and log loss, lower is better."
-    outcomes = comparison["outcomes"]
-    agreement = pd.DataFrame(
-        {
-            "Scans": ["A right", "A wrong"],
-            "B right": [outcomes["both_right"], outcomes["only_b_right"]],
-            "B wrong": [outcomes["only_a_right"], outcomes["both_wrong"]],
-        }
-    )
+    columns = comparison["models"] | {baseline_name(comparison): comparison["baseline"]}
     performance = [
-        metrics_table("comparison", caption, columns, OVERALL, signed=[DIFFERENCE]),
-        _roc(pair),
-        Table("outcomes", "Scans by which model classifies them rightly.", agreement),
+        metrics_table("comparison", caption, columns, OVERALL),
+        _differences(comparison),
+        _against_baseline(comparison),
+        _roc(paired),
+        _outcomes(comparison),
     ]
     groups = [
-        _groups_table("by_dataset", "Dataset", comparison["by_dataset"], baseline),
-        _groups_table("by_subgroup", "Subgroup", comparison["by_subgroup"], baseline),
-        _groups_table("contrasts", "Contrast", contrast_rows(comparison), baseline),
+        _groups_table(key, heading_of(key.removeprefix("by_")), results)
+        for key, results in comparison.items()
+        if key.startswith("by_") and len(results) > 1
     ]
+    origins = {
+        name: (f"{scored.record.bundle}. " if scored.record else "")
+        + f"Split: {split_in_words(scored.record)} Leakage: {leakage_in_words(comparison['leakage'][name])}"
+        for name, scored in paired.models.items()
+    }
+    rules = {name: decision_rule(scored) for name, scored in paired.models.items()}
+    rule = "; ".join(
+        set(rules.values()) if len(set(rules.values())) == 1 else (f"in {n}, {r}" for n, r in rules.items())
+    )
     content = [
-        Section("Summary", [Facts(facts)]),
+        Section("Summary", summary),
         Section("Performance", performance),
-        Section("Groups", groups),
-        methods_section(comparison),
+        Section("Groups", [*groups, _groups_table("contrasts", "Contrast", contrast_rows(comparison))]),
+        Section("Models", [Facts(origins)]),
+        methods_section(comparison, rule),
     ]
     return write_report(
         out, "Paired comparison", content, warnings=comparison["warnings"], caveats=comparison["caveats"]
     )
 
 
-def _roc(pair: Pair) -> Plot | None:
-    if len(pair.a.classes) != 2 or len(set(pair.a.targets)) != 2:
+def _differences(comparison: Comparison) -> Table:
+    differences = comparison["differences"]
+    metrics = ("auc", "balanced_accuracy", "accuracy", "sensitivity", "specificity", "brier")
+    shown = [
+        {"Difference": f"{found['b']} {MINUS} {found['a']}"} | {LABELS[m]: cell(m, found, signed=True) for m in metrics}
+        for found in differences
+    ]
+    data = [{"a": found["a"], "b": found["b"]} | flat(found) for found in differences]
+    caption = "Paired differences with 95% intervals"
+    if len(differences) > 1:
+        caption += f", widened so that all {len(differences)} in a column hold together (Bonferroni)"
+    return Table("differences", f"{caption}.", pd.DataFrame(shown), pd.DataFrame(data))
+
+
+def _against_baseline(comparison: Comparison) -> Table | None:
+    if not comparison["baseline"] or not comparison["baseline"]["auc"]:
         return None
-    first, second = (
-        roc_curves(rows.targets, rows.probabilities, rows.classes, name=name)
-        for name, rows in (("A", pair.a), ("B", pair.b))
+    headings = {
+        "gain_over_baseline": "Gain",
+        "combined": "Both combined",
+        "combined_gain_over_baseline": "Gain, combined",
+    }
+    shown, data = [], []
+    for name in comparison["models"]:
+        results = {key: comparison[key].get(name) for key in headings}
+        shown.append({"Model": name} | {headings[k]: cell("auc", r, signed="gain" in k) for k, r in results.items()})
+        data.append({"model": name} | flat(results))
+    caption = (
+        "Each model's gain in AUC over the baseline, and its AUC and gain together with the baseline's predictors."
     )
-    return Plot("roc", "ROC curves on the shared scans.", roc_figure(first | second))
+    return Table("baseline", caption, pd.DataFrame(shown), pd.DataFrame(data))
 
 
-def _groups_table(name: str, heading: str, results: Mapping[str, Any], baseline: str) -> Table | None:
+def _roc(paired: Paired) -> Plot | None:
+    if len(paired.shared.classes) != 2 or len(set(paired.shared.targets)) != 2:
+        return None
+    curves = {}
+    for name, rows in paired.models.items():
+        curves |= roc_curves(rows.targets, rows.probabilities, rows.classes, name=name)
+    return Plot("roc", "ROC curves on the shared scans.", roc_figure(curves))
+
+
+def _outcomes(comparison: Comparison) -> Table | None:
+    if "outcomes" not in comparison:
+        return None
+    (a, b), outcomes = comparison["models"], comparison["outcomes"]
+    agreement = {
+        "Scans": [f"{a} right", f"{a} wrong"],
+        f"{b} right": [outcomes["both_right"], outcomes["only_b_right"]],
+        f"{b} wrong": [outcomes["only_a_right"], outcomes["both_wrong"]],
+    }
+    return Table("outcomes", "Scans by which model classifies them rightly.", pd.DataFrame(agreement))
+
+
+def _groups_table(name: str, heading: str, results: Mapping[str, Any]) -> Table | None:
+    """A row for each group and pair of models."""
     if not results:
         return None
-    metric = "auc" if all(result["a"]["auc"] for result in results.values()) else "accuracy"
-    shown = [
-        {heading: label}
-        | size_cells(result)
-        | {"A": cell(metric, result["a"]), "B": cell(metric, result["b"])}
-        | {DIFFERENCE: cell(metric, result["difference"], signed=True)}
-        | ({baseline: cell(metric, result["baseline"])} if result["baseline"] else {})
-        for label, result in results.items()
-    ]
-    data = [{"group": label} | flat(result) for label, result in results.items()]
-    return Table(name, f"{LABELS[metric]} by {heading.lower()}.", pd.DataFrame(shown), pd.DataFrame(data))
+    mixed = any(result["differences"][0]["auc"] for result in results.values())
+    metrics = {"auc": "AUC", "accuracy": "accuracy"} if mixed else {"accuracy": "accuracy"}
+    shown, data = [], []
+    for label, result in results.items():
+        for difference in result["differences"]:
+            a, b = difference["a"], difference["b"]
+            pair = {"a": result["models"][a], "b": result["models"][b], "difference": difference}
+            row = {heading: label, "A": a, "B": b} | size_cells(result)
+            for metric, word in metrics.items():
+                row |= {f"{side.upper()}: {word}": cell(metric, pair[side]) for side in "ab"}
+                row[f"B {MINUS} A: {word}"] = cell(metric, difference, signed=True)
+            shown.append(row)
+            data.append({"group": label, "a": a, "b": b} | flat(result | pair))
+    caption = f"Results by {heading.lower()}."
+    return Table(name, caption, pd.DataFrame(shown), pd.DataFrame(data), text_columns=3)

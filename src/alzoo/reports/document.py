@@ -20,8 +20,6 @@ from alzoo.reports.pages import render
 from alzoo.reports.style import to_svg
 from alzoo.tables import write_table
 
-_LINKED_FILE = re.compile(r'class="download" href="((?:figures|tables)/[\w-]+\.(?:svg|png|tsv))"')
-
 
 @dataclass(frozen=True)
 class Facts:
@@ -41,6 +39,7 @@ class Table:
         shown: The cells on the page. A final part in brackets, such as an interval, is set smaller in number cells.
         data: What the TSV holds, if not ``shown``: unrounded numbers, one to a cell.
         text_columns: How many of the first columns hold words; the others are aligned as numbers.
+        label: Shown in place of its number, such as "The paper's Table 3". The same holds for figures.
     """
 
     name: str
@@ -48,6 +47,7 @@ class Table:
     shown: pd.DataFrame
     data: pd.DataFrame | None = None
     text_columns: int = 1
+    label: str | None = None
     kind: ClassVar[str] = "table"
 
 
@@ -58,6 +58,7 @@ class Plot:
     name: str
     caption: str
     figure: Figure
+    label: str | None = None
     kind: ClassVar[str] = "plot"
 
 
@@ -68,6 +69,7 @@ class Picture:
     name: str
     caption: str
     png: bytes
+    label: str | None = None
     kind: ClassVar[str] = "picture"
 
 
@@ -87,11 +89,9 @@ def write_report(
 ) -> Path:
     """Write ``report.html``, ``figures/`` and ``tables/`` into ``out``, and return the page's path.
 
-    Figures and tables travel without their page, so each file carries the caveats too. Files that an earlier report
-    in ``out`` linked to and this one does not are removed.
+    Figures and tables travel without their page, so each file carries the caveats too.
     """
     page = out / "report.html"
-    earlier = set(_LINKED_FILE.findall(page.read_text(encoding="utf-8", errors="replace"))) if page.exists() else set()
     files: set[str] = set()
     filled = [
         {"title": section.title, "blocks": [_save(block, out, " ".join(caveats), files) for block in blocks]}
@@ -99,8 +99,6 @@ def write_report(
         if (blocks := [block for block in section.blocks if block is not None])
     ]
     write_text(page, render("report.html", title=title, sections=filled, warnings=warnings, caveats=caveats))
-    for name in earlier - files:
-        (out / name).unlink(missing_ok=True)
     return page
 
 

@@ -1,22 +1,22 @@
 """The report of a run, or of any table of predictions."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from alzoo.evaluation import evaluate_predictions
-from alzoo.evaluation.baseline import with_baseline
 from alzoo.evaluation.columns import DEFAULT_BASELINE, Names
-from alzoo.evaluation.groups import STANDARD
-from alzoo.evaluation.predictions import as_text
 from alzoo.evaluation.scored import Scored
+from alzoo.evaluation.summary import summarise
 from alzoo.files import write_json
 from alzoo.record import TrainingRecord
-from alzoo.reports import overview, sections
-from alzoo.reports.document import write_report
+from alzoo.reports import overview
+from alzoo.reports import sections as standard
+from alzoo.reports.document import Section, write_report
 
-HEADINGS = {"sex": "Sex", "age_band": "Age in years", "site": "Site"}
+# What a job checks for clashes before it starts. The names of figures and tables are known only at the end.
+OUTPUTS = ("metrics.json", "report.html")
 
 
 def write_evaluation(
@@ -29,29 +29,26 @@ def write_evaluation(
     slice_predictions: pd.DataFrame | None = None,
     baseline: Names = DEFAULT_BASELINE,
     by: Names = (),
+    sections: Sequence[Section] = (),
 ) -> dict[str, Any]:
     """Write ``metrics.json``, ``report.html``, ``figures/`` and ``tables/`` into ``out``, and return the metrics.
 
-    ``history`` is a run's ``history.tsv``, for the training curves; ``evaluate_predictions`` describes the other
-    tables. An earlier report in ``out`` is replaced.
+    ``history`` is a run's ``history.tsv``, for the training curves, and ``sections`` are shown after the main results.
+    ``evaluate_predictions`` describes the other arguments.
     """
-    metrics = evaluate_predictions(
-        predictions, record=record, splits=splits, slice_predictions=slice_predictions, baseline=baseline, by=by
-    )
+    out = Path(out)
+    metrics, scored = summarise(Scored.of(predictions, record), splits, slice_predictions, baseline, by)
     write_json(out / "metrics.json", metrics)
-
-    splits, history = (None if table is None else as_text(table) for table in (splits, history))
-    scored, _ = with_baseline(Scored.of(predictions, record), splits, baseline)
-    named = [key.removeprefix("by_") for key in metrics if key.startswith("by_")]
     content = [
         overview.summary_section(metrics, record),
-        sections.performance_section(metrics, scored),
-        sections.subgroup_section(metrics, scored),
-        sections.repeats_section(metrics),
-        sections.training_section(metrics, history),
-        sections.groups_section(metrics, HEADINGS | {name: name for name in named if name not in STANDARD}),
-        overview.data_section(scored, record, splits),
-        overview.methods_section(metrics),
+        standard.performance_section(metrics, scored),
+        *sections,
+        standard.subgroup_section(metrics, scored),
+        standard.repeats_section(metrics),
+        standard.training_section(metrics, history),
+        standard.groups_section(metrics),
+        overview.data_section(scored, splits),
+        overview.methods_section(metrics, overview.decision_rule(scored), record.methods if record else ""),
     ]
     title = f"Evaluation of {record.bundle}" if record else "Evaluation of predictions"
     write_report(out, title, content, warnings=metrics["warnings"], caveats=metrics["caveats"])

@@ -26,6 +26,7 @@ def violin_figure(
     ylabel: str,
     positive: Sequence[str] = (),
     mark: float | None = None,
+    threshold: float | None = None,
 ) -> Figure:
     """The scores (0 to 1) of each group as a violin, with a white circle at the mean, as in Yee et al.'s Figure 2.
 
@@ -35,10 +36,11 @@ def violin_figure(
         ylabel: What the scores are.
         positive: Groups of the positive class, which get the second colour.
         mark: One scan's score, drawn as a line across all groups.
+        threshold: Where the dotted line is, if not at 0.5.
     """
     figure = Figure(figsize=(min(max(4.0, 1.2 + 0.95 * len(scores)), 10), 3.2))
     axes = figure.subplots()
-    axes.axhline(0.5, color=GREY, linewidth=0.7, linestyle=":")
+    axes.axhline(0.5 if threshold is None else threshold, color=GREY, linewidth=0.7, linestyle=":")
     for position, (name, values) in enumerate(scores.items()):
         colour = COLOURS[name in positive]
         if len(values) >= MIN_VIOLIN_SCORES and np.ptp(values) > 1e-6:
@@ -72,7 +74,7 @@ def draw_roc(axes: Axes, curves: Mapping[str, tuple[np.ndarray, np.ndarray]]) ->
         auc = point_metrics(positive.astype(int), np.column_stack([1 - scores, scores]))["auc"]
         if auc is not None:
             # The leading space keeps a name that starts with an underscore in the legend.
-            axes.plot(*roc_points(positive, scores), linewidth=1.4, label=f" {short(name, 20)}, AUC {auc:.3f}")
+            axes.plot(*roc_points(positive, scores), linewidth=1.4, label=f" {short(name, 24)}, AUC {auc:.3f}")
     if len(axes.lines) > 1:
         axes.legend(loc="lower right", handlelength=1.2, borderaxespad=0.2, frameon=True, edgecolor="none")
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel="1 \N{MINUS SIGN} specificity", ylabel="Sensitivity")

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from alzoo.evaluation.formatting import baseline_name, counted, key_figures, sample_size
-from alzoo.evaluation.scored import Scored, describe_counts, number_column
+from alzoo.cohorts.identity import people
+from alzoo.evaluation.formatting import baseline_name, counted, findings, sample_size
+from alzoo.evaluation.predictions import as_text
+from alzoo.evaluation.scored import Scored, describe_counts
 from alzoo.record import TrainingRecord
+from alzoo.reports.demographics import demographics
 from alzoo.reports.document import Facts, Section, Table
 
 ROLES = ("train", "validation", "test")
@@ -16,57 +18,60 @@ MAX_NAMED_DATASETS = 8
 
 
 def summary_section(metrics: Mapping[str, Any], record: TrainingRecord | None) -> Section:
-    facts = {
-        "Data": _data(metrics),
-        "Split": _split(record),
-        "Leakage": _leakage(metrics),
-        "Result (95% interval)": f"{_capital(key_figures(metrics))}.",
-    }
-    if metrics["slices"]:
-        facts["By slice"] = f"{_capital(key_figures(metrics['slices']))}, on {sample_size(metrics['slices'], 'slice')}."
-    facts[baseline_name(metrics)] = (
-        f"{_capital(key_figures(metrics['baseline']))}."
-        if metrics["baseline"]
-        else metrics["baseline_method"]["description"]
-    )
-    return Section("Summary", [Facts(facts)])
+    facts = {"Data": _data(metrics), "Split": split_in_words(record), "Leakage": leakage_in_words(metrics["leakage"])}
+    facts |= {heading: f"{text[0].upper()}{text[1:]}." for heading, text in findings(metrics).items()}
+    if not metrics["baseline"]:
+        facts[baseline_name(metrics)] = metrics["baseline_method"]["description"]
+    return Section("Summary", [Facts(facts), "Brackets hold 95% intervals over participants."])
 
 
-def data_section(scored: Scored, record: TrainingRecord | None, splits: pd.DataFrame | None) -> Section:
+def data_section(scored: Scored, splits: pd.DataFrame | None) -> Section:
+    by_class = scored[scored.targets.argsort(kind="stable")].rows
+    shown = demographics(by_class, ["target"]).rename(columns={"Target": "Class"})
+    caption = "The evaluated scans. A participant whose class changes between scans is counted in both."
     left_out = None
-    if record and record.left_out:
-        left_out = f"Rows of the training cohort that were outside the splits: {describe_counts(record.left_out)}."
-    return Section("Data", [_demographics(scored), None if splits is None else _split_sizes(splits), left_out])
+    if scored.record and scored.record.left_out:
+        counts = describe_counts(scored.record.left_out)
+        left_out = f"Rows of the training cohort that were outside the splits: {counts}."
+    sizes = None if splits is None else _split_sizes(as_text(splits))
+    return Section("Data", [Table("data", caption, shown), sizes, left_out])
 
 
-def methods_section(metrics: Mapping[str, Any]) -> Section:
-    classes = metrics["classes"]
-    if len(classes) == 2:
-        decision = (
-            f"{classes[1]} is the positive class, predicted where its probability is above 0.5. The Brier score is the"
-            " mean squared error of that probability."
-        )
+def decision_rule(scored: Scored) -> str:
+    if len(scored.classes) != 2:
+        return "the likeliest class is predicted"
+    rule = "above 0.5" if scored.threshold is None else f"at least {scored.threshold:.3f}"
+    if scored.threshold is not None and len(set(scored.column("threshold"))) > 1:
+        rule = f"at least the row's own threshold, which is about {scored.threshold:.3f}"
+    return f"{scored.classes[1]} is predicted where its probability is {rule}"
+
+
+def methods_section(metrics: Mapping[str, Any], decision: str, training: str = "") -> Section:
+    """From a ``metrics.json`` or a ``comparison.json``."""
+    if len(metrics["classes"]) == 2:
+        definitions = "The Brier score is the mean squared error of the positive class's probability."
     else:
-        decision = (
-            "The predicted class is the likeliest. AUC, sensitivity, specificity, precision and F1 take each class"
-            " against the rest, and are averaged with equal weight over the classes that occur. The Brier score is"
-            " summed over the classes, so it runs from 0 to 2."
+        definitions = (
+            "AUC, sensitivity, specificity, precision and F1 take each class against the rest, and are averaged with"
+            " equal weight over the classes that occur. The Brier score is summed over the classes, so it runs to 2."
         )
     facts = {
-        "Metrics": f"Every scan counts once. {decision} AUC comes from the probabilities. A dash marks a metric that"
-        " is undefined for the group.",
+        "Training": training,
+        "Metrics": f"Every scan counts once, and {decision}. The area under the ROC curve (AUC) comes from the"
+        f" probabilities. {definitions} A dash marks a metric that is undefined for the group.",
         "Intervals": f"Participants are resampled with all their scans, {metrics['bootstrap_replicates']:,} times, and"
-        " the 95% percentile interval is widened for small samples as Student's t is. A proportion of exactly 0 or 1"
-        " gets the exact binomial interval for its number of participants. Differences use the same draws on both"
-        " sides. Intervals describe the sampling of test participants, not the variation between trainings, and are"
-        " not corrected for multiple comparisons.",
+        " the 95% percentile interval is widened for small samples as Student's t is. Where fewer than ten"
+        " participants stand behind a figure, or all are alike, it is widened further, as an exact binomial interval"
+        " is. Differences use the same draws on both sides. Intervals describe the sampling of test participants, not"
+        " the variation between trainings, and are not corrected for the number of groups.",
         baseline_name(metrics): metrics["baseline_method"]["description"],
     }
-    return Section("Methods", [Facts(facts)])
-
-
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]
+    if metrics["combined"]:
+        facts["Both combined"] = (
+            "A logistic regression on the baseline's predictors and the model's log odds, cross-validated over the"
+            " evaluated participants. Its gain over the baseline is what the scan adds."
+        )
+    return Section("Methods", [Facts({term: text for term, text in facts.items() if text})])
 
 
 def _data(metrics: Mapping[str, Any]) -> str:
@@ -77,9 +82,9 @@ def _data(metrics: Mapping[str, Any]) -> str:
     return text + (f" Rows left out ({describe_counts(metrics['left_out'])})." if metrics["left_out"] else "")
 
 
-def _split(record: TrainingRecord | None) -> str:
+def split_in_words(record: TrainingRecord | None) -> str:
     if record is None:
-        return "Not known: these predictions came without a training record."
+        return "Unknown, as these predictions came without a training record."
     protocol = "A single split" if record.folds == 1 else f"{record.folds}-fold cross-validation"
     text = (
         f"{protocol} by {record.split} ({counted(record.n_scans, 'scan')},"
@@ -90,42 +95,21 @@ def _split(record: TrainingRecord | None) -> str:
     return text
 
 
-def _leakage(metrics: Mapping[str, Any]) -> str:
-    if metrics["leakage"] is None:
-        return "Not checked here: without the splits, nothing says whom the model was trained on."
-    trained, validated = (metrics["leakage"][f"n_participants_in_{role}"] for role in ROLES[:2])
-    if not trained and not validated:
+def leakage_in_words(leakage: Mapping[str, int | None] | None) -> str:
+    if leakage is None:
+        return "Unknown, as there is no list of everyone whom the weights were trained on."
+    if not any(leakage.values()):
         return "None found: no evaluated participant was in the training or validation rows of a fold that scored them."
+    trained, validated = ("an unknown number" if count is None else f"{count:,}" for count in leakage.values())
     return (
-        f"Of {counted(metrics['n_participants'], 'evaluated participant')}, {trained:,} were in the training rows and"
-        f" {validated:,} in the validation rows of a fold that scored them."
+        f"Of the evaluated participants, {trained} were in the training rows and {validated} in the validation rows of"
+        " a fold that scored them."
     )
-
-
-def _demographics(scored: Scored) -> Table:
-    rows = []
-    for k in np.unique(scored.targets):
-        members = scored[scored.targets == k]
-        ages = number_column(members.rows, "age")
-        ages = ages[~np.isnan(ages)]
-        sexes = [len(set(members.participants[members.column("sex") == sex])) for sex in "FM"]
-        spread = f" (SD {ages.std(ddof=1):.1f})" if len(ages) > 1 else ""
-        rows.append(
-            {
-                "Class": scored.classes[k],
-                "Scans": len(members),
-                "Participants": members.n_participants,
-                "Female / male": f"{sexes[0]} / {sexes[1]}" if any(sexes) else "",
-                "Mean age at scan": f"{ages.mean():.1f}{spread}" if len(ages) else "",
-            }
-        )
-    shown = pd.DataFrame(rows)
-    caption = "The evaluated scans. A participant whose class changes between scans is counted in both."
-    return Table("data", caption, shown.loc[:, (shown != "").any()])
 
 
 def _split_sizes(splits: pd.DataFrame) -> Table:
     scan = "image" if "image" in splits else "participant_id"
+    splits = splits.assign(participant_id=people(splits))
     sizes = splits.groupby(["fold", "role"], sort=False).agg(
         n_participants=("participant_id", "nunique"), n_scans=(scan, "nunique" if scan == "image" else "size")
     )

@@ -6,10 +6,17 @@ from typing import Any
 import pandas as pd
 
 from alzoo.evaluation.formatting import LABELS, format_estimate
+from alzoo.evaluation.groups import STANDARD
 from alzoo.reports.document import Table
 
 Result = Mapping[str, Any]
+HEADINGS = {"age_band": "Age in years", "years_to_conversion": "Years to conversion"}
+NESTED = ("baseline", "gain_over_baseline", "combined", "combined_gain_over_baseline", "a", "b", "difference")
 UNDEFINED = "\N{EN DASH}"
+
+
+def heading_of(grouping: str) -> str:
+    return HEADINGS.get(grouping, grouping.capitalize() if grouping in STANDARD else grouping)
 
 
 def cell(name: str, result: Result | None, *, signed: bool = False) -> str:
@@ -26,7 +33,7 @@ def flat(result: Result | None, prefix: str = "") -> dict[str, Any]:
         if key in LABELS:
             ends = {"": "value", "_low": "low", "_high": "high"}
             columns |= {f"{prefix}{key}{suffix}": value and value[end] for suffix, end in ends.items()}
-        elif key in ("baseline", "a", "b", "difference"):
+        elif key in NESTED and isinstance(value, Mapping):
             columns |= flat(value, f"{key}_")
         elif isinstance(value, int | float):
             columns[prefix + key] = value
@@ -62,7 +69,6 @@ def groups_table(
     results: Mapping[str, Result],
     *,
     metrics: Sequence[str] = (),
-    baseline: str = "Baseline",
 ) -> Table | None:
     """A row for each group, or None if there is none.
 
@@ -72,7 +78,6 @@ def groups_table(
         heading: What the groups are.
         results: Each group's result.
         metrics: The columns. By default accuracy where every group is of one class, and otherwise AUC and more.
-        baseline: The heading for the baseline's figures.
     """
     if not results:
         return None
@@ -85,17 +90,9 @@ def groups_table(
             row["Mean score"] = f"{result['mean_score']:.2f}"
         row |= {LABELS[metric]: cell(metric, result) for metric in metrics or default}
         if result.get("baseline"):
-            for metric in ("auc", "accuracy") if mixed else ("accuracy",):
-                row[f"{baseline}: {'AUC' if metric == 'auc' else metric}"] = cell(metric, result["baseline"])
+            metric, word = ("auc", "AUC") if mixed else ("accuracy", "accuracy")
+            row[f"Baseline {word}"] = cell(metric, result["baseline"])
+            row[f"Gain in {word}"] = cell(metric, result["gain_over_baseline"], signed=True)
         shown.append(row)
     data = [{"group": label} | flat(result) for label, result in results.items()]
-    return Table(name, caption, pd.DataFrame(shown), pd.DataFrame(data))
-
-
-def crossed_table(
-    name: str, caption: str, heading: str, columns: Mapping[str, Mapping[str, Result]], rows: Sequence[str]
-) -> Table:
-    """The accuracy of ``columns[column][row]``, laid out as Yee et al.'s Table 3."""
-    shown = [{heading: row} | {title: cell("accuracy", of.get(row)) for title, of in columns.items()} for row in rows]
-    data = [{"column": title, "group": row} | flat(of[row]) for title, of in columns.items() for row in of]
     return Table(name, caption, pd.DataFrame(shown), pd.DataFrame(data))

@@ -8,10 +8,11 @@ import pandas as pd
 from alzoo.evaluation.formatting import LABELS, baseline_name
 from alzoo.evaluation.groups import group
 from alzoo.evaluation.metrics import OVERALL, PER_CLASS
+from alzoo.evaluation.predictions import as_text
 from alzoo.evaluation.scored import Scored
 from alzoo.reports import figures
 from alzoo.reports.document import Block, Plot, Section, Table
-from alzoo.reports.result_tables import cell, crossed_table, flat, groups_table, metrics_table, size_cells
+from alzoo.reports.result_tables import cell, flat, groups_table, heading_of, metrics_table, size_cells
 
 Metrics = Mapping[str, Any]
 MAX_VIOLINS = 10
@@ -24,18 +25,20 @@ def performance_section(metrics: Metrics, scored: Scored) -> Section:
         "By scan" if metrics["slices"] else "Model": metrics,
         "By slice": metrics["slices"],
         baseline: metrics["baseline"],
-        "Difference": metrics["gain_over_baseline"],
+        "Gain": metrics["gain_over_baseline"],
+        "Both combined": metrics["combined"],
+        "Gain, combined": metrics["combined_gain_over_baseline"],
     }
     names = OVERALL if binary else ("auc", "auc_micro", *OVERALL[1:])
     averages = "AUC, sensitivity, specificity, precision and F1 are macro averages"
     about = f"{scored.classes[1]} is the positive class" if binary else averages
     caption = f"Results with 95% intervals. {about}. For the Brier score and log loss, lower is better."
     if metrics["baseline"]:
-        caption += f" The difference is the model's result by scan minus that of {baseline.lower()}."
+        caption += " The gains are the model's result by scan, and the combined result, minus the baseline's."
 
     curves = figures.roc_curves(scored.targets, scored.probabilities, scored.classes)
     if binary and scored.baseline is not None:
-        curves |= figures.roc_curves(scored.targets, scored.baseline, scored.classes, name=baseline)
+        curves |= figures.roc_curves(scored.targets, scored.baseline.ranking, scored.classes, name=baseline)
     event = f"the probability of {scored.classes[1]}" if binary else "the predicted class's probability"
     figure_caption = (
         f"(a) ROC curves{'' if binary else ' of each class against the rest'}. (b) Scans by true and predicted class,"
@@ -45,10 +48,10 @@ def performance_section(metrics: Metrics, scored: Scored) -> Section:
     return Section(
         "Performance",
         [
-            metrics_table("metrics", caption, columns, names, signed=["Difference"]),
+            metrics_table("metrics", caption, columns, names, signed=["Gain", "Gain, combined"]),
             Plot("performance", figure_caption, figures.performance_figure(curves, metrics)),
             groups_table("classes", "Each class against the rest.", "Class", metrics["per_class"], metrics=PER_CLASS),
-            _by(metrics, "dataset", "Dataset") if len(metrics["by_dataset"]) > 1 else None,
+            _by(metrics, "dataset") if len(metrics["by_dataset"]) > 1 else None,
         ],
     )
 
@@ -58,17 +61,19 @@ def subgroup_section(metrics: Metrics, scored: Scored) -> Section:
     blocks: list[Block] = []
     if not metrics["by_subgroup"]:
         blocks.append(violins(scored, "target", "True class"))
-    for name, heading in (("subgroup", "Subgroup"), ("years_to_conversion", "Years to conversion")):
+    for name in ("subgroup", "years_to_conversion"):
         if metrics.get(f"by_{name}"):
-            blocks += [violins(scored, name, heading), _by(metrics, name, heading)]
-    if len(metrics["subgroups_by_dataset"]) > 1:
+            blocks += [violins(scored, name, heading_of(name)), _by(metrics, name)]
+    if len(datasets := metrics["subgroups_by_dataset"]) > 1:
+        shown = [
+            {"Subgroup": name} | {dataset: cell("accuracy", of.get(name)) for dataset, of in datasets.items()}
+            for name in metrics["by_subgroup"]
+        ]
+        data = [{"column": dataset, "group": name} | flat(of[name]) for dataset, of in datasets.items() for name in of]
         caption = "Accuracy in each subgroup of each dataset."
-        columns, rows = metrics["subgroups_by_dataset"], list(metrics["by_subgroup"])
-        blocks.append(crossed_table("subgroups_by_dataset", caption, "Subgroup", columns, rows))
+        blocks.append(Table("subgroups_by_dataset", caption, pd.DataFrame(shown), pd.DataFrame(data)))
     caption = "Established dementia against stable controls, and progressive against stable MCI."
-    blocks.append(
-        groups_table("contrasts", caption, "Contrast", contrast_rows(metrics), baseline=baseline_name(metrics))
-    )
+    blocks.append(groups_table("contrasts", caption, "Contrast", contrast_rows(metrics)))
     return Section("Subgroups" if metrics["by_subgroup"] else "Scores", blocks)
 
 
@@ -83,10 +88,10 @@ def contrast_rows(metrics: Metrics) -> dict[str, Any]:
     return rows
 
 
-def groups_section(metrics: Metrics, by: Mapping[str, str]) -> Section:
-    """A table for each ``grouping: heading`` that the metrics have."""
-    tables = [_by(metrics, name, heading) for name, heading in by.items() if f"by_{name}" in metrics]
-    return Section("Other groups", tables)
+def groups_section(metrics: Metrics) -> Section:
+    names = [key.removeprefix("by_") for key in metrics if key.startswith("by_")]
+    shown_elsewhere = ("dataset", "subgroup", "years_to_conversion", "fold")
+    return Section("Other groups", [_by(metrics, name) for name in names if name not in shown_elsewhere])
 
 
 def repeats_section(metrics: Metrics) -> Section:
@@ -124,20 +129,19 @@ def repeats_section(metrics: Metrics) -> Section:
 
 
 def training_section(metrics: Metrics, history: pd.DataFrame | None) -> Section:
-    """Results by fold, and the curves of ``history``, whose cells are text."""
+    """Results by fold, and the curves of ``history``."""
     blocks: list[Block] = []
     if len(metrics.get("by_fold", ())) > 1:
-        blocks.append(_by(metrics, "fold", "Fold"))
+        blocks.append(_by(metrics, "fold"))
     if history is not None and not history.empty:
-        folds = {f"Fold {fold}": rows for fold, rows in history.groupby("fold", sort=False)}
+        folds = {f"Fold {fold}": rows for fold, rows in as_text(history).groupby("fold", sort=False)}
         caption = "Training (dashed) and, where there are validation rows, validation (solid) after each epoch."
         blocks.append(Plot("training", caption, figures.history_figure(folds)))
     return Section("Training", blocks)
 
 
-def _by(metrics: Metrics, name: str, heading: str) -> Table | None:
-    caption = f"Results by {name.replace('_', ' ') if heading != name else name}."
-    return groups_table(f"by_{name}", caption, heading, metrics[f"by_{name}"], baseline=baseline_name(metrics))
+def _by(metrics: Metrics, name: str) -> Table | None:
+    return groups_table(f"by_{name}", f"Results by {name.replace('_', ' ')}.", heading_of(name), metrics[f"by_{name}"])
 
 
 def violins(scored: Scored, name: str, heading: str) -> Plot | None:
@@ -149,6 +153,7 @@ def violins(scored: Scored, name: str, heading: str) -> Plot | None:
         {label: rows.probabilities[:, 1] for label, rows in groups.items()},
         xlabel=heading,
         ylabel=f"Probability of {scored.classes[1]}",
+        threshold=scored.threshold,
         positive=[label for label, rows in groups.items() if rows.targets.all()],
     )
     caption = f"Scores by {heading.lower()}; groups whose true class is {scored.classes[1]} are orange. {VIOLIN_KEY}"

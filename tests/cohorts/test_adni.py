@@ -206,3 +206,32 @@ def test_an_id_with_a_thousands_separator_is_refused_rather_than_lost(root, run)
     write(root / "DXSUM.csv", "RID;EXAMDATE;DIAGNOSIS", "1.200;2011-01-20;1")
     with pytest.raises(AlzooError, match=r"line 2: RID is '1\.200'"):
         run(root)
+
+
+@pytest.mark.parametrize(
+    ("descriptions", "kept"),
+    [
+        ("MPRAGE MPRAGE_Repeat MPRAGE_GRAPPA2", [0, 1, 2]),
+        ("MPRAGE_S2_DIS3D MPRAGE_S2_REPEAT MPRAGE_GRAPPA2", [0, 1, 2]),
+        ("MPRAGE MPRAGE_Repeat MPR__GradWarp__N3 MPR__GradWarp MPR-R__GradWarp", [2, 4]),
+        ("Sag_MPRAGE Sag_MPRAGE_ND Sag_MPRAGE_MPR_Tra Sag_MPRAGE_MPR_Cor IR-FSPGR ORIG_IR-FSPGR", [0, 4]),
+    ],
+)
+def test_series_that_share_their_visits_time_and_have_no_series_id(root, run, descriptions, kept):
+    for number, name in enumerate(descriptions.split()):
+        touch(root, f"{ANN}/{name}/2018-03-01_11_00_00.0/I{number}/ADNI_{ANN}_MR_{name}__br_raw_2024_1.dcm")
+    assert sorted(run(root).column("image_id")) == [f"I{number}" for number in kept]
+
+
+def test_enrolment_groups_of_study_entry_and_of_adni_1(root, run):
+    touch(root, *(adni_file(f"901_S_000{n}", "2011-01-20", n) for n in (1, 2, 3)))
+    write(root / "Study_Entry.csv", "subject_id,entry_research_group", "901_S_0001,SMC")
+    rows = ["901_S_0002,ADNI1,2011-01-20,LMCI,MCI", "901_S_0003,ADNI2,2011-01-20,LMCI,MCI"]
+    write(root / "ADNIMERGE.csv", "PTID,ORIGPROT,EXAMDATE,DX_bl,DX", *rows)
+    assert run(root, keep_unlabelled=True).column("enrolment_group") == ["SMC", "MCI", "LMCI"]
+
+
+def test_adni_1_marks_another_dementia_in_its_own_column(root, run):
+    touch(root, adni_file(ANN, "2007-01-20", 1), adni_file(BOB, "2007-01-20", 2))
+    write(root / "DXSUM.csv", "PTID,EXAMDATE,DXCURREN,DXOTHDEM", f"{ANN},2007-01-20,3,1", f"{BOB},2007-01-20,3,-4")
+    assert run(root).column("subgroup") == ["other_dementia", "sDAT"]

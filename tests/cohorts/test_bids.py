@@ -88,3 +88,25 @@ def test_two_named_datasets_with_the_same_ids_are_different_people(root, run):
     (root / "north" / "dataset_description.json").unlink()
     with pytest.raises(AlzooError, match="sub-01 is DAT here and NC elsewhere"):
         run(root)
+
+
+def test_scans_are_dated_by_their_table_and_enhanced_ones_left_out(root, run):
+    touch(root, t1("01", "a"), t1("01", "a", "_ce-gad"))
+    row = "anat/sub-01_ses-a_T1w.nii.gz\t1925-03-01T10:00:00"
+    write(root / "sub-01/ses-a/sub-01_ses-a_scans.tsv", "filename\tacq_time", row)
+    result = run(root)
+    assert result.column("date") == ["1925-03-01"]
+    assert result.reasons == [("sub-01", "enhanced with a contrast agent, by its name")]
+
+
+def test_of_fmripreps_images_the_native_one_is_kept(root, run):
+    touch(root, t1("01", "a", "_desc-preproc"), t1("01", "a", "_space-MNI152NLin2009cAsym_res-2_desc-preproc"))
+    [image] = run(root).column("image")
+    assert "space-" not in image
+
+
+def test_clinicas_conversion_logs_are_no_input(root, run):
+    touch(root, t1("ADNI901S0001", "M000"))
+    write(root / "conversion_info/v0/t1_paths.tsv", "Subject_ID\tVISCODE\tPath", "901_S_0001\tbl\t/elsewhere/x.nii")
+    result = run(root)
+    assert len(result.table) == 1 and not result.reasons and "t1_paths" not in result.summary

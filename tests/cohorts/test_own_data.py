@@ -43,6 +43,12 @@ def test_a_folders_cohort_table_speaks_for_it_unless_it_is_the_output(root, run)
     result = run(root)
     assert result.reasons == [("", "not in its folder's cohort.tsv")]
     assert "1 of the scans are synthetic" in result.summary
+    with pytest.raises(AlzooError, match="no record of writing it"):
+        cohort(root, out=root / "cohort.tsv", overwrite=True)
+    (root / "cohort.tsv").unlink()
+    cohort(root, out=root / "cohort.tsv")
+    cohort(root / "cohort.tsv", out=root / "another.tsv")
+    (root / "another.tsv").unlink()
     with pytest.raises(AlzooError, match="already exists"):
         cohort(root, out=root / "cohort.tsv")
     assert len(cohort(root, out=root / "cohort.tsv", overwrite=True).table) == 2
@@ -164,3 +170,56 @@ def test_a_table_overrules_folder_names_and_an_unknown_table_is_mentioned(root, 
     result = run(root)
     assert result.column("diagnosis") == ["NC", "DAT"]
     assert "not used, as their columns are not known: scanners.csv." in result.summary
+
+
+def test_a_table_is_joined_to_scans_whose_ids_look_like_its_own(root, run, tmp_path):
+    touch(root, *(f"sub-{name}/anat/sub-{name}_T1w.nii" for name in ("007", "P08", "009", "9", "010")))
+    table = write(tmp_path / "dx.csv", "participant_id,diagnosis", "7,AD", "p 8,CN", "09,CN", "10,AD", "010,CN")
+    result = run(root, table)
+    assert result.rows("participant_id", "diagnosis") == [("sub-007", "DAT"), ("sub-010", "NC"), ("sub-P08", "NC")]
+    assert "only look like theirs, as 7 to sub-007 (2 in all)" in result.summary
+    assert {name for name, _ in result.reasons} == {"09", "10", "sub-009", "sub-9"}
+
+
+def test_a_diagnosis_is_understood_or_listed(root, run):
+    touch(root, "a.nii", "b.nii", "c.nii")
+    rows = ["a.nii,1,bl,CN", ",1,m12,MCI.", "b.nii,2,bl,CN", "c.nii,2,m12,MCI?"]
+    result = run(write(root / "t.csv", "image,participant_id,session_id,diagnosis", *rows))
+    assert result.column("subgroup") == ["uNC", "sNC", ""]
+    assert ("2", "a diagnosis that is not understood") in result.reasons
+
+
+def test_a_corrected_diagnosis_beside_its_old_subgroup_is_refused(root, run):
+    with pytest.raises(AlzooError, match=r"t\.csv, line 2: diagnosis is DAT, but the subgroup sNC means NC"):
+        run(write(root / "t.csv", "path,subject,dx,subgroup", "a.nii,1,AD,sNC"))
+
+
+@pytest.mark.parametrize(
+    ("limits", "subgroups"),
+    [
+        ({}, "sMCI sMCI pMCI pMCI eDAT sNC sDAT"),
+        ({"min_follow_up_years": 3}, "sMCI censored pMCI pMCI eDAT censored sDAT"),
+        ({"conversion_window_years": 3}, "sMCI sMCI censored pMCI eDAT sNC sDAT"),
+    ],
+)
+def test_follow_up_limits_censor_scans(root, run, limits, subgroups):
+    visits = ["1,m0,MCI", "1,m6,MCI", "2,m0,MCI", "2,m12,MCI", "2,m48,AD", "3,m0,CN", "4,m0,AD"]
+    touch(root, *(f"{n}.nii" for n in range(len(visits))))
+    rows = [f"{n}.nii,{visit}" for n, visit in enumerate(visits)]
+    table = write(root / "t.csv", "image,participant_id,session_id,diagnosis", *rows, ",1,m36,MCI")
+    assert " ".join(run(table, **limits).column("subgroup")) == subgroups
+
+
+def test_a_dataframe_reads_as_its_file_would(root, monkeypatch):
+    monkeypatch.chdir(root)
+    columns = {"image": [root / "a.nii", "b.nii"], "Participant ID": [7, 8], "Diagnosis": [" AD", None]}
+    frame = pd.DataFrame(columns | {"age": [70.5, 71.0], "date": pd.to_datetime(["2011-03-04", None])}, index=[5, 5])
+    write(root / "t.csv", "image,participant_id,diagnosis,age,date", "a.nii,7,AD,70.5,2011-03-04", "b.nii,8,,71,")
+    assert load_cohort(frame).equals(load_cohort(root / "t.csv"))
+
+
+def test_a_datalist_is_a_source(root, run):
+    touch(root, "a.nii", "b.nii")
+    entries = [f'[{{"image": "{name}.nii", "label": "CN", "subject": "{name}"}}]' for name in "ab"]
+    result = run(write(root / "list.json", f'{{"training": {entries[0]}, "test": {entries[1]}}}'))
+    assert result.rows("participant_id", "subgroup", "split") == [("a", "sNC", "train"), ("b", "sNC", "test")]

@@ -145,3 +145,10 @@ def test_the_real_oasis2_subgroups_agree_with_a_separate_count(real_data, run):
     found = run(path).rows("participant_id", "session_id", "subgroup")
     assert {f"{person}_{session}": subgroup for person, session, subgroup in found} == expected
     assert (len(found), len(set(expected.values()))) == (373, 5)
+
+
+def test_a_date_in_the_far_future_is_missing(root, run):
+    write(root / "aibl_pdxconv.csv", "RID,SITEID,VISCODE,DXCURREN", "1,1,bl,3", "2,1,bl,3")
+    write(root / "aibl_cdr.csv", "RID,VISCODE,EXAMDATE,CDGLOBAL", "1,bl,03/20/3013,1", "2,bl,03/21/2013,1")
+    result = run(root)
+    assert result.column("date") == ["", "2013-03-21"] and "'03/20/3013' cannot be right" in result.summary

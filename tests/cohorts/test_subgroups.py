@@ -67,4 +67,4 @@ def test_random_histories_survive_a_download_with_shuffled_rows_and_unscanned_vi
     rng.shuffle(rows)
     result = run(zipped(root / "a.zip", *files), write(root / "DXSUM.csv", "RID,EXAMDATE,DIAGNOSIS", *rows))
     assert dict(result.rows("image_id", "subgroup")) == expected
-    assert set(expected.values()) == set(SUBGROUPS) - {"other_dementia"}
+    assert set(expected.values()) == set(SUBGROUPS) - {"other_dementia", "censored"}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from alzoo.api.outcome import Outcome
 from alzoo.errors import AlzooError
-from alzoo.files import PathLike, refuse_existing
+from alzoo.files import PathLike
 
 MAX_SUBJECTS = 100_000
 
@@ -19,7 +19,7 @@ def simulate(
         subjects: How many people, each with about two scans. From 14 up, all seven subgroups appear.
         seed: The same seed gives the same cohort. Another seed gives other people.
         spacing_mm: The voxel size, from 1 to 2.5.
-        overwrite: Replace a cohort that is already in the folder.
+        overwrite: Replace a cohort that was simulated into the folder earlier.
     """
     if not isinstance(subjects, int) or not 1 <= subjects <= MAX_SUBJECTS:
         raise AlzooError(f"--subjects must be a whole number from 1 to {MAX_SUBJECTS:,}, not {subjects!r}.")
@@ -27,23 +27,19 @@ def simulate(
         raise AlzooError(f"--seed must be a whole number, 0 or more, not {seed!r}.")
     if not isinstance(spacing_mm, int | float) or not 1 <= spacing_mm <= 2.5:
         raise AlzooError(f"--spacing_mm must be from 1 to 2.5, not {spacing_mm!r}.")
-    out = Path(out)
-    if out.is_file():
-        raise AlzooError(f"{out} is a file. Give --out a folder.")
-    table_path = out / "cohort.tsv"
-    refuse_existing(table_path, overwrite=overwrite)
 
     from alzoo.cohorts import write_cohort
     from alzoo.cohorts.subgroups import SUBGROUP_TARGETS
-    from alzoo.simulation.cohort import SCAN_PATTERN, write_scans
+    from alzoo.jobs import Job
+    from alzoo.simulation.cohort import write_scans
 
-    # The table goes first and comes back last, so that it never lists the scans of two simulations.
-    table_path.unlink(missing_ok=True)
-    if overwrite:
-        for stale in (out / "scans").glob(SCAN_PATTERN):
-            stale.unlink()
-    table = write_scans(out / "scans", subjects=subjects, seed=seed, spacing_mm=spacing_mm)
-    write_cohort(table, table_path)
+    out = Path(out)
+    table_path = out / "cohort.tsv"
+    settings = {"--subjects": subjects, "--seed": seed, "--spacing_mm": spacing_mm}
+    with Job(out, "simulation", overwrite=overwrite, settings=settings, outputs=[table_path.name]) as job:
+        job.remove_stale()  # first, so that a table never lists the scans of two simulations
+        table = write_scans(out / "scans", subjects=subjects, seed=seed, spacing_mm=spacing_mm)
+        write_cohort(table, table_path)
 
     counts = table["subgroup"].value_counts()
     subgroups = ", ".join(f"{counts[name]} {name}" for name in SUBGROUP_TARGETS if name in counts)

@@ -6,14 +6,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from alzoo.cohorts.identity import look_alike_note, people
 from alzoo.cohorts.ids import IdRule
 from alzoo.cohorts.inventory import Inventory, Omission
 from alzoo.cohorts.joining import join
 from alzoo.cohorts.layouts import adni, aibl, bids, folders, labels, miriad, oasis, oasis3, plain
-from alzoo.cohorts.sources import Sources, read_bytes
+from alzoo.cohorts.sources import Sources, read_source_table
+from alzoo.cohorts.subgroups import CENSORED, FollowUp
 from alzoo.errors import AlzooError
 from alzoo.files import PathLike
-from alzoo.tables import DateOrder, parse_table
+from alzoo.tables import DateOrder
 
 WINDOW_DAYS = 180
 
@@ -31,6 +33,7 @@ def build_cohort(
     paths: Sequence[PathLike],
     *,
     window_days: float = WINDOW_DAYS,
+    follow_up: FollowUp = FollowUp(),  # noqa: B008
     participant_pattern: str | None = None,
     date_order: DateOrder | None = None,
     keep_unlabelled: bool = False,
@@ -54,7 +57,7 @@ def build_cohort(
     folders.label(classes, inventory)
     _report_unused_tables(sources, inventory)
 
-    table = join(inventory, window_days=window_days, keep_unlabelled=keep_unlabelled)
+    table = join(inventory, window_days=window_days, follow_up=follow_up, keep_unlabelled=keep_unlabelled)
     left_out = pd.DataFrame(inventory.left_out, columns=list(Omission._fields), dtype=str)
     if table.empty:
         raise AlzooError(f"{', '.join(map(str, paths))}: {_why_empty(inventory.left_out)}")
@@ -64,7 +67,7 @@ def build_cohort(
 
 def _report_unused_tables(sources: Sources, inventory: Inventory) -> None:
     for address in (address for address, named in sources.tables.items() if named):
-        columns = parse_table(read_bytes(address), address).columns
+        columns = read_source_table(address).columns
         raise AlzooError(
             f"{address}: not a table that alzoo reads (its columns: {', '.join(columns[:12])}). Expected a study's "
             "list of images, diagnoses or demographics, or your own table with the columns image and participant_id."
@@ -90,8 +93,12 @@ def _remark(table: pd.DataFrame, inventory: Inventory) -> None:
             "No images were found, so the table has a row for each visit and an empty image column. To train or score, "
             "run the command again with the images' folder or zip as a further source."
         )
+    if note := look_alike_note(table, people(table)):
+        inventory.note(f"{note} Each id has a history of its own, so spell them alike if they are one person.")
+    if "subgroup" in table and (count := table["subgroup"].eq(CENSORED).sum()):
+        inventory.note(f"Scans that are censored, as follow-up is too short or conversion too late: {count}.")
     datasets = table.get("dataset", pd.Series("", index=table.index))
-    labelled = table.get("diagnosis", pd.Series("", index=table.index)).ne("")
+    labelled = table.filter(["diagnosis", "subgroup"]).ne("").any(axis=1)
     for dataset in sorted(set(datasets) - set(datasets[labelled])):
         wanted = {"ADNI": "DXSUM or ADNIMERGE", "AIBL": "aibl_pdxconv"}.get(dataset, "a table of diagnoses")
         inventory.note(f"{dataset or 'The cohort'} has no diagnoses. To get them, add {wanted} as a source.")

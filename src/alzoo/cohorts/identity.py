@@ -77,8 +77,7 @@ def look_alike_note(table: pd.DataFrame, names: pd.Series) -> str:
         return ""
     examples = "; ".join(" and ".join(sorted(ids)[:3]) for _, (_, ids) in zip(range(3), groups, strict=False))
     return (
-        f"Different ids that look alike or share a scan are kept together as one participant ({len(groups)} in all):"
-        f" {examples}."
+        f"Different ids that look alike or share a scan are kept together in splits ({len(groups)} in all): {examples}."
     )
 
 

@@ -8,13 +8,15 @@ import pandas as pd
 
 from alzoo.cohorts.inventory import Assessment, Event, Image, Inventory, Omission, Who
 from alzoo.cohorts.labelling import Participant
+from alzoo.cohorts.subgroups import OTHER_DEMENTIA, STAGES, FollowUp
 from alzoo.cohorts.table import COLUMNS
 from alzoo.errors import AlzooError
 
+_NOT_IN_HISTORY = "is not part of the history."
 _E = TypeVar("_E", bound=Event)
 
 
-def join(inventory: Inventory, *, window_days: float, keep_unlabelled: bool) -> pd.DataFrame:
+def join(inventory: Inventory, *, window_days: float, follow_up: FollowUp, keep_unlabelled: bool) -> pd.DataFrame:
     """One row for each acquisition. What gets no row is added to ``inventory.left_out``.
 
     A scan without a diagnosis is left out if its dataset has diagnoses. If there is no scan at all, each visit gets a
@@ -33,13 +35,17 @@ def join(inventory: Inventory, *, window_days: float, keep_unlabelled: bool) -> 
                     image.diagnose(person.diagnosis)
         participant = Participant(person, images, visits if inventory.images else [], window_days)
         for image in images:
-            row, unlabelled = participant.row(image)
+            row, unlabelled = participant.row(image, follow_up)
             if unlabelled and image.dataset in diagnosed and not (keep_unlabelled or image.always_kept):
                 inventory.leave_out(image, unlabelled.reason, unlabelled.detail)
             else:
                 rows.append(row | {"participant_id": ids[who]})
         if inventory.images:
             _report_visits(participant, images, visits, inventory)
+        diagnoses = [*visits, *filter(None, (image.assessment for image in images))]
+        if who.id and any(visit.diagnosis in STAGES for visit in diagnoses):
+            for visit in [visit for visit in diagnoses if visit.diagnosis not in ("", *STAGES, OTHER_DEMENTIA)]:
+                inventory.leave_out(visit, "a diagnosis that is not understood", f"{visit.diagnosis} {_NOT_IN_HISTORY}")
         unordered += bool(who.id) and participant.unordered
     for who, visits in visits_of.items():
         for visit in [visit for visit in visits if visit.expects_image]:
@@ -121,7 +127,7 @@ def _report_visits(
             inventory.leave_out(visit, "a row without a scan", "Its diagnosis still counts in the history.")
     if not participant.unordered:
         for visit in participant.undated:
-            inventory.leave_out(visit, "a diagnosis without a date", f"{visit.diagnosis} is not part of the history.")
+            inventory.leave_out(visit, "a diagnosis without a date", f"{visit.diagnosis} {_NOT_IN_HISTORY}")
 
 
 def _table(rows: list[dict[str, str]]) -> pd.DataFrame:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from alzoo.cohorts.inventory import Assessment, Image, Person
-from alzoo.cohorts.subgroups import DAYS_PER_YEAR, OTHER_DEMENTIA, STAGES, History, Visit
+from alzoo.cohorts.subgroups import CENSORED, DAYS_PER_YEAR, OTHER_DEMENTIA, STAGES, FollowUp, History, Visit
 from alzoo.cohorts.timeline import calendar_day, choose_clock, session_key
+from alzoo.tables.numbers import to_number
 
 _WHERE_DATES_ARE = "Add the table that dates the scans or visits, such as ADNI's collection CSV or aibl_mrimeta."
 
@@ -50,7 +51,7 @@ class Participant:
         self.unordered = len(stages) > 1 and (not dated or any(self._clock(visit) is None for visit in own))
         self._history = History(dated or [Visit(0, stage) for stage in stages])
 
-    def row(self, image: Image) -> tuple[dict[str, str], Unlabelled | None]:
+    def row(self, image: Image, follow_up: FollowUp) -> tuple[dict[str, str], Unlabelled | None]:
         """The scan's row of the cohort table and, if it has no diagnosis, the reason."""
         session = self.visits_in(image.session)
         dated = next((event for event in (image, *session) if self._clock(event) is not None), image)
@@ -77,6 +78,11 @@ class Participant:
             row["subgroup"] = self._history.subgroup(visit.diagnosis)
             if row["subgroup"] in ("pNC", "pMCI") and day is not None and self._in_days:
                 row["years_to_conversion"] = f"{max(self._history.years_to_conversion(day), 0):.2f}"
+        followed = None
+        if has_history and day is not None and self._in_days and self._by_day:
+            followed = max(self._history.visits[-1].day - day, 0) / DAYS_PER_YEAR
+        if follow_up.censors(row.get("subgroup", ""), followed, to_number(row.get("years_to_conversion", ""))):
+            row["subgroup"] = CENSORED
         return row, None
 
     def visits_in(self, session: str) -> list[Assessment]:

@@ -6,6 +6,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
+
+from alzoo.cohorts.datalist import parse_datalist
 from alzoo.cohorts.inventory import Inventory, Omission
 from alzoo.cohorts.study_table import StudyTable
 from alzoo.errors import AlzooError, ScanRefused
@@ -16,6 +19,8 @@ from alzoo.tables import TABLE_SUFFIXES, DateOrder, column_key, parse_table
 
 LEFT_OUT_SUFFIX = "left_out.tsv"
 _MAYBE_DICOM = re.compile(r"[^.]*|.*\.\d+")
+# Our own list of what was left out, Excel's lock files, and the logs of Clinica's converters.
+_NO_INPUT = re.compile(rf"{LEFT_OUT_SUFFIX}$|/~\$[^/]*$|/conversion_info/")
 _HEAD_BYTES, _HEAD_LINES = 16_384, 12
 
 
@@ -84,7 +89,7 @@ class Sources:
         """
         for address in list(self.tables):
             if where(address) and self.has_columns(address, *columns):
-                table = parse_table(read_bytes(address), address)
+                table = read_source_table(address)
                 if _covers({column_key(name) for name in table.columns}, columns):
                     del self.tables[address]
                     yield StudyTable(address, table, self.date_order, self._inventory.note)
@@ -114,7 +119,7 @@ class Sources:
             elif file == root:
                 self.tables[file] = True
             elif name.endswith(TABLE_SUFFIXES):
-                if not name.endswith(LEFT_OUT_SUFFIX) and not name.startswith("~$"):  # the second is Excel's lock
+                if not _NO_INPUT.search(file[len(root) :]):
                     self.tables.setdefault(file, False)
             elif name == "dataset_description.json":
                 self.descriptions.add(folder)
@@ -127,8 +132,8 @@ class Sources:
         """The keys of the cells in a table's first lines. A download holds many large tables that we do not need."""
         if address not in self._keys:
             try:
-                if address.lower().endswith(".xlsx"):
-                    table = parse_table(read_bytes(address), address)
+                if address.lower().endswith((".xlsx", ".json")):
+                    table = read_source_table(address)
                     cells = [*table.columns, *table.head(_HEAD_LINES).to_numpy().flat]
                 else:
                     lines = read_bytes(address, _HEAD_BYTES).decode(errors="replace").splitlines()
@@ -140,6 +145,10 @@ class Sources:
                 cells = []
             self._keys[address] = {column_key(cell) for cell in cells}
         return self._keys[address]
+
+
+def read_source_table(address: str) -> pd.DataFrame:
+    return (parse_datalist if address.lower().endswith(".json") else parse_table)(read_bytes(address), address)
 
 
 def read_bytes(address: str, size: int = -1) -> bytes:

@@ -10,6 +10,7 @@ from alzoo.tables import DateOrder, column_key, to_dates, to_numbers
 from alzoo.tables.dates import AmbiguousDates
 
 _MISSING_CODES = ["-4", "-1", "-4.0", "-1.0", "."]
+_NO_REAL_YEAR = "2300"  # later than any that is shifted for anonymity. AIBL's tables have a visit in 3013
 
 
 class StudyTable:
@@ -53,11 +54,24 @@ class StudyTable:
         sexes = vocabulary.sexes(pd.Series(self.codes(*keys), dtype=str)).tolist()
         return [{"1": "M", "M": "M", "2": "F", "F": "F"}.get(sex, "") for sex in sexes]
 
+    def enrolment_groups(self, *keys: str) -> list[str]:
+        groups = vocabulary.enrolment_groups(self._column(keys))
+        return groups.where(groups.isin(vocabulary.ENROLMENT_GROUPS), "").tolist()
+
     def dates(self, *keys: str, usual: DateOrder | None = None) -> list[str]:
         """ISO dates. ``usual`` is the order in which the study writes this column, for a table that leaves it open."""
         column = self._column(keys)
+        dates = self._dates(column, usual)
+        if len(slips := dates.index[dates >= _NO_REAL_YEAR]):
+            self._note(
+                f"{self.address}, line {slips[0]}: the date {column[slips[0]]!r} cannot be right, and was read as"
+                f" missing ({len(slips)} in all)."
+            )
+        return dates.mask(dates >= _NO_REAL_YEAR, "").tolist()
+
+    def _dates(self, column: pd.Series, usual: DateOrder | None) -> pd.Series:
         try:
-            return to_dates(column, self.address, order=self.date_order).tolist()
+            return to_dates(column, self.address, order=self.date_order)
         except AmbiguousDates:
             if usual is None:
                 raise
@@ -65,7 +79,7 @@ class StudyTable:
             f"{self.address}: the dates do not show whether the day or the month comes first. They were read in the "
             f"study's own order, {usual}; pass --date_order if the file was saved in another."
         )
-        return to_dates(column, self.address, order=usual).tolist()
+        return to_dates(column, self.address, order=usual)
 
     def _column(self, keys: tuple[str, ...]) -> pd.Series:
         names = [self._names[key] for key in keys if key in self._names]

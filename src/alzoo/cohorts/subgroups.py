@@ -13,7 +13,8 @@ sDAT       DAT          DAT on entry          DAT
 =========  ===========  ====================  ======
 
 The paper has no rule for two kinds of history. Every scan of a person whose diagnosis steps back a stage is a
-``reverter``, and every scan of a person who gets a dementia of another cause is ``other_dementia``.
+``reverter``, and every scan of a person who gets a dementia of another cause is ``other_dementia``. A scan that
+misses the user's limits on ``FollowUp`` is ``censored``.
 """
 
 from bisect import bisect_left
@@ -27,7 +28,9 @@ SUBGROUP_STAGES = {name: name[1:] for name in SUBGROUP_TARGETS}
 TRAINING_SUBGROUPS = ("sNC", "sDAT")
 REVERTER = "reverter"
 OTHER_DEMENTIA = "other_dementia"
-SUBGROUPS = (*SUBGROUP_TARGETS, REVERTER, OTHER_DEMENTIA)
+CENSORED = "censored"
+WITHOUT_TARGET = (REVERTER, OTHER_DEMENTIA, CENSORED)
+SUBGROUPS = (*SUBGROUP_TARGETS, *WITHOUT_TARGET)
 DAYS_PER_YEAR = 365.25
 
 _RANK = {"NC": 0, "MCI": 1, "DAT": 2, OTHER_DEMENTIA: 3}
@@ -38,6 +41,21 @@ class Visit(NamedTuple):
 
     day: float
     diagnosis: str
+
+
+class FollowUp(NamedTuple):
+    """Limits, in years from the scan, on who counts as stable and as progressive. The paper sets none."""
+
+    min_years: float = 0
+    conversion_window_years: float | None = None
+
+    def censors(self, subgroup: str, years_followed: float | None, years_to_conversion: float | None) -> bool:
+        """Whether a scan misses its subgroup's limit. One whose time is unknown (None) cannot meet it."""
+        if subgroup in ("sNC", "sMCI"):
+            return round(years_followed or 0, 2) < self.min_years
+        if subgroup in ("pNC", "pMCI") and self.conversion_window_years is not None:
+            return years_to_conversion is None or years_to_conversion > self.conversion_window_years
+        return False
 
 
 class History:

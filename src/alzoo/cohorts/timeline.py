@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from alzoo.cohorts.inventory import Event, Who
 from alzoo.cohorts.subgroups import DAYS_PER_YEAR
+from alzoo.tables.numbers import to_number
 
 Clock = Callable[[Event], float | None]
 
@@ -114,8 +115,8 @@ def _session_number(session: str) -> float | None:
 
 
 def _age(event: Event) -> float | None:
-    years = event.columns.get("age", "")
-    return float(years) * DAYS_PER_YEAR if years.replace(".", "", 1).isdecimal() else None
+    years = to_number(event.columns.get("age", ""))
+    return None if years is None else years * DAYS_PER_YEAR
 
 
 def _ages_differ(events: Sequence[Event]) -> bool:

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from alzoo.cohorts import load_cohort
+from alzoo.cohorts import load_cohort, without_results
+from alzoo.cohorts.added_columns import own_name
+from alzoo.cohorts.ids import study_id
 from alzoo.cohorts.table import COLUMNS
 from alzoo.errors import AlzooError
 from alzoo.files import read_json
@@ -31,7 +33,7 @@ def labelled_cohort(datastore: Datastore, record: TrainingRecord, *, cohort: str
     An image's columns come from its row in ``cohort``, then its own info, then its final label. The label's class
     replaces the table's. No participant is guessed: an image with a class and none, or with two, is an error.
     """
-    listed = [] if cohort is None else load_cohort(cohort).to_dict("records")
+    listed = [] if cohort is None else without_results(load_cohort(cohort)).to_dict("records")
     by_path = {Path(row["image"]).resolve(): row for row in listed}
     rows, anonymous = [], []
     for image_id in datastore.list_images():
@@ -39,9 +41,9 @@ def labelled_cohort(datastore: Datastore, record: TrainingRecord, *, cohort: str
         label = _final_label(datastore, image_id, record)
         sources = [by_path.get(path, {}), _columns(datastore.get_image_info(image_id)), _columns(label)]
         row = {name: value for source in sources for name, value in source.items() if value}
-        if not (target := label.get("label") or record.label_map.get(row.get(record.label, ""))):
+        if not (target := label.get("label") or record.label_map.get(row.get(own_name(record.label), ""))):
             continue
-        people = {source["participant_id"] for source in sources if source.get("participant_id")}
+        people = {study_id(source["participant_id"])[1] for source in sources if source.get("participant_id")}
         if len(people) > 1:
             raise AlzooError(f"The image {image_id} is given to {' and to '.join(sorted(people))}. Correct one.")
         if not people:

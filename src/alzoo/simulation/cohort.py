@@ -13,7 +13,6 @@ from alzoo.simulation.atrophy import Atrophy
 from alzoo.simulation.people import invent_person
 from alzoo.simulation.scanner import acquire, healthy_head
 
-SCAN_PATTERN = "SIM*-*_M*.nii.gz"
 _MAX_THREADS = 8
 
 

@@ -17,6 +17,11 @@ def with_decimal_points(column: pd.Series) -> pd.Series:
     return column
 
 
+def to_number(cell: str) -> float | None:
+    """A plain number that is not negative, such as an age. None for anything else."""
+    return float(cell) if cell.replace(".", "", 1).isdecimal() else None
+
+
 def to_numbers(column: pd.Series, source: object) -> pd.Series:
     """Read a column of small numbers (ages, scores, probabilities) as floats, with NaN for empty cells.
 

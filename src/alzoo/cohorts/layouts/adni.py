@@ -3,9 +3,6 @@
 import re
 from typing import NamedTuple
 
-import pandas as pd
-
-from alzoo.cohorts import vocabulary
 from alzoo.cohorts.inventory import Image, Inventory, Omission, Who
 from alzoo.cohorts.layouts import adni_visits, ida
 from alzoo.cohorts.sources import Sources
@@ -54,7 +51,6 @@ def read(sources: Sources, inventory: Inventory) -> None:
 
 
 def _read_image_list(sheet: StudyTable, listed: dict[str, _Listed], inventory: Inventory) -> None:
-    groups = vocabulary.enrolment_groups(pd.Series(sheet.text("group", "researchgroup"), dtype=str)).tolist()
     rows = zip(
         sheet.lines,
         sheet.digits(*_IMAGE_ID),
@@ -66,7 +62,7 @@ def _read_image_list(sheet: StudyTable, listed: dict[str, _Listed], inventory: I
         sheet.text("imagevisit", "visit"),
         sheet.figures("age"),
         sheet.sexes("sex"),
-        groups,
+        sheet.enrolment_groups("group", "researchgroup"),
         strict=True,
     )
     for line, image_id, ptid, date, description, series_id, kind, visit, age, sex, group in rows:
@@ -80,7 +76,7 @@ def _read_image_list(sheet: StudyTable, listed: dict[str, _Listed], inventory: I
             row = listed.setdefault(image_id, _Listed(line, ptid, series, {}))
             _complete(row.series, series)
             row.columns.update({name: cell for name, cell in cells.items() if cell})
-        inventory.people[Who(ptid)].describe(sex=sex, enrolment_group=group * (group in vocabulary.ENROLMENT_GROUPS))
+        inventory.people[Who(ptid)].describe(sex=sex, enrolment_group=group)
 
 
 def _complete(series: ida.Series, other: ida.Series) -> None:

@@ -1,4 +1,4 @@
-"""ADNI's diagnoses and demographics: DXSUM, ADNIMERGE and PTDEMOG, of any phase."""
+"""ADNI's diagnoses and demographics: DXSUM, ADNIMERGE, PTDEMOG and Study_Entry, of any phase."""
 
 import re
 
@@ -27,6 +27,9 @@ def read(sources: Sources, inventory: Inventory, ptids: set[str]) -> None:
         _add_visits(sheet, _participants(sheet, by_rid), _dxsum_diagnoses(sheet), inventory, fallback=False)
     for sheet in sources.take_tables("rid ptid", "ptgender", "ptdob ptdobyy"):
         add_demographics(sheet, _participants(sheet, by_rid), inventory)
+    for sheet in sources.take_tables("subjectid", "entryresearchgroup"):
+        for ptid, group in zip(sheet.text("subjectid"), sheet.enrolment_groups("entryresearchgroup"), strict=True):
+            inventory.people[Who(ptid.upper())].describe(enrolment_group=group)
 
 
 def add_demographics(sheet: StudyTable, people: list[Who], inventory: Inventory) -> None:
@@ -58,12 +61,14 @@ def _dxsum_diagnoses(sheet: StudyTable) -> list[str]:
         _stages(sheet.codes("dxchange"), _CHANGE_CODES),
         _stages(sheet.codes("dxcurren"), STAGE_CODES),
         sheet.codes("dxddue"),
+        sheet.codes("dxothdem"),  # ADNI1's mark for the same
         strict=True,
     )
     diagnoses = []
-    for *stages, cause in rows:
+    for *stages, cause, other in rows:
         stage = next(filter(None, stages), "")
-        diagnoses.append(OTHER_DEMENTIA if stage == "DAT" and (cause == "2" or "other" in cause.lower()) else stage)
+        is_other = cause == "2" or "other" in cause.lower() or other.lower() in ("1", "yes")
+        diagnoses.append(OTHER_DEMENTIA if stage == "DAT" and is_other else stage)
     return diagnoses
 
 
@@ -84,7 +89,10 @@ def _add_visits(
 
 def _read_baselines(sheet: StudyTable, people: list[Who], inventory: Inventory) -> None:
     """ADNIMERGE repeats the age at baseline on every row, so it gives a birthday rather than the age at a visit."""
-    groups = vocabulary.enrolment_groups(pd.Series(sheet.text("dxbl"), dtype=str)).tolist()
+    groups = [  # ADNI1 enrolled people as MCI, and ADNIMERGE renames them
+        "MCI" if (group, phase.upper()) == ("LMCI", "ADNI1") else group
+        for group, phase in zip(sheet.enrolment_groups("dxbl"), sheet.text("origprot"), strict=True)
+    ]
     dates = [
         baseline or (date if code.lower() == "bl" else "")
         for baseline, date, code in zip(

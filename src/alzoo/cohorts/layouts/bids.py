@@ -16,8 +16,9 @@ _SCAN = re.compile(
 _TABLE = re.compile(r"(?P<root>.*)/(?:participants|(?P<id>sub-[^/]+)/(?P=id)_sessions)\.(?i:tsv|csv|xlsx)")
 _RAW = re.compile(r"anat/[^/]*_T1w\.nii(\.gz)?")
 _CAPS = re.compile(r"t1_linear/[^/]*_space-MNI[^/]*_T1w\.nii(\.gz)?")
+_CONTRAST = re.compile(r"_ce-(?!(?i:none|no|false|pre|precontrast|native)_)")
 # What differs between two reconstructions of one acquisition.
-_VARIANT = re.compile(r"_(rec|echo|part)-[^_]+|(_T1w)?_space-.*|_T1w\..*")
+_VARIANT = re.compile(r"_(rec|echo|part|desc)-[^_]+|(_T1w)?_space-.*|_T1w\..*")
 
 
 def read(sources: Sources, inventory: Inventory) -> None:
@@ -25,6 +26,8 @@ def read(sources: Sources, inventory: Inventory) -> None:
     for scan, match in sources.take_scans(_SCAN):
         if re.search("(^|/)(derivatives|sourcedata)/", scan.relative):
             inventory.leave_out(_image(scan, match, {}), "a derivative", "Give its own folder as the source to use it.")
+        elif _CONTRAST.search(match["rest"]):
+            inventory.leave_out(_image(scan, match, {}), "enhanced with a contrast agent, by its name")
         elif _CAPS.fullmatch(match["rest"]):
             caps.append((scan, match))
         elif _RAW.fullmatch(match["rest"]) and not re.search("_part-(phase|real|imag)", match["rest"]):
@@ -41,8 +44,10 @@ def read(sources: Sources, inventory: Inventory) -> None:
     names = {root: _dataset_name(root) for root in {match["root"] for _, match in raw} & sources.descriptions}
     # Only two named datasets can mean different people by one id. Otherwise a loose table must reach them all.
     scopes = names if len(set(names.values())) > 1 else {}
+    dates = _scan_dates(sources)
     for scan, match in raw + caps:
         image = _image(scan, match, scopes)
+        image.date = dates.get(scan.address, "")
         image.dataset = image.dataset or names.get(match["root"], "")
         inventory.images.append(image)
     for sheet in sources.take_tables(where=_TABLE.fullmatch):
@@ -51,6 +56,14 @@ def read(sources: Sources, inventory: Inventory) -> None:
             labels.add(
                 sheet, inventory, participant=table["id"], scope=scopes.get(root, ""), dataset=names.get(root, "")
             )
+
+
+def _scan_dates(sources: Sources) -> dict[str, str]:
+    dates: dict[str, str] = {}
+    for sheet in sources.take_tables("filename", where=lambda address: address.endswith("_scans.tsv")):
+        files = [f"{sheet.address.rpartition('/')[0]}/{name}" for name in sheet.text("filename")]
+        dates.update(zip(files, sheet.dates("acqtime"), strict=True))
+    return dates
 
 
 def _image(scan: Candidate, match: re.Match[str], scopes: dict[str, str]) -> Image:

@@ -1,7 +1,12 @@
 """Tables of participants or sessions without images: those of BIDS, ClinicaDL's lists, and the user's own."""
 
+from collections import defaultdict
+
+import pandas as pd
+
+from alzoo.cohorts.identity import match_people
 from alzoo.cohorts.ids import study_id
-from alzoo.cohorts.inventory import Assessment, Inventory, Who
+from alzoo.cohorts.inventory import Assessment, Image, Inventory, Who
 from alzoo.cohorts.layouts import oasis, oasis3
 from alzoo.cohorts.layouts.own_columns import OTHER_NAMES, canonical, records
 from alzoo.cohorts.sources import Sources
@@ -43,14 +48,13 @@ def add(
         table["enrolment_group"] = enrolment_groups(table.pop("diagnosis_sc"))
     if "diagnosis_bl" in table:
         table["diagnosis_bl"] = diagnoses(table["diagnosis_bl"])
-    scanned = {image.who.id: image for image in inventory.images} if dataset is None else {}
+    scanned = [None] * len(table) if participant else _images_of(table, inventory, scope)
     ids = [study_id(name) for name in table.pop("participant_id").tolist()]
     is_oasis = any(study.startswith("OASIS") for study, _ in ids)
     ratings = sheet.numbers("cdrglobal", "cdr") if is_oasis else [None] * len(ids)
-    rows = zip(sheet.lines, ids, records(table), ratings, sheet.numbers("agebl"), strict=True)
-    for line, (study, name), row, cdr, entry_age in rows:
+    rows = zip(sheet.lines, ids, records(table), ratings, sheet.numbers("agebl"), scanned, strict=True)
+    for line, (study, name), row, cdr, entry_age, image in rows:
         who = Who(name, "" if study else scope)
-        image = scanned.get(name) or scanned.get(f"sub-{name}")
         who, source_dataset = (image.who, image.dataset) if image else (who, study or dataset or "")
         diagnosis = _diagnosis(row, study, cdr)
         session, date = row.pop("session_id", ""), row.pop("date", "")
@@ -78,6 +82,31 @@ def add(
         if row.get("diagnosis_bl") and study == "OASIS-1":  # which has one assessment for each person
             person.diagnosis = row["diagnosis_bl"]
         inventory.assessments.append(visit)
+
+
+def _images_of(table: pd.DataFrame, inventory: Inventory, scope: str) -> list[Image | None]:
+    """For each row, an image of its participant: the one with its id, or else the only one whose id looks like it."""
+    images = list({image.who: image for image in inventory.images if not scope or image.who.scope == scope}.values())
+    owners = pd.DataFrame([image.who for image in images], columns=["participant_id", "dataset"])
+    numbers, wanted = match_people(owners, table)
+    alike = defaultdict(list)
+    for number, image in zip(numbers, images, strict=True):
+        alike[number].append(image)
+    names = [study_id(name)[1] for name in table["participant_id"]]
+    listed, found, respelt = set(names), list[Image | None](), {}
+    for name, number in zip(names, wanted, strict=True):
+        matches = [image for image in alike[number] if image.who.id in (name, f"sub-{name}")]
+        if not matches and len(alike[number]) == 1:
+            other = alike[number][0].who.id
+            if listed.isdisjoint((other, other.removeprefix("sub-"))):  # or else it has a row of its own
+                matches, respelt[name] = alike[number], other
+        found.append(matches[0] if len(matches) == 1 else None)
+    if respelt:
+        example = " to ".join(next(iter(respelt.items())))
+        inventory.note(
+            f"Rows were joined to scans whose ids only look like theirs, as {example} ({len(respelt)} in all)."
+        )
+    return found
 
 
 def _diagnosis(row: dict[str, str], study: str, cdr: float | None) -> str:

@@ -42,9 +42,10 @@ def _convert(flag: str, text: str, kind: str) -> bool | float:
     with suppress(KeyError, ValueError):
         if kind == "bool":
             return SWITCH_WORDS[text.lower()]
-        value = int(text) if kind == "int" else float(text)
-        if kind == "int" or math.isfinite(value):
-            return value
+        if kind == "int" or text.isdecimal():
+            return int(text)
+        if math.isfinite(float(text)):
+            return float(text)
     raise AlzooError(f"--{flag} must be {_EXPECTED[kind]}, not {text}.")
 
 

@@ -9,7 +9,7 @@ import torch
 from alzoo.errors import AlzooError
 
 _BUILDS = "https://pytorch.org/get-started/locally"
-_WAY_ROUND = "To work without the GPU, pass --device cpu."
+_WAY_ROUND = 'To work without the GPU, pass --device cpu or set CUDA_VISIBLE_DEVICES="".'
 
 
 def pick_device(name: str | torch.device = "auto") -> torch.device:
@@ -59,7 +59,7 @@ def _check_cuda(device: torch.device) -> None:
         )
     try:
         torch.cuda.init()
-    except RuntimeError as error:
+    except (RuntimeError, AssertionError) as error:
         raise AlzooError(
             f"The GPU cannot be used: PyTorch {torch.__version__} needs a driver for CUDA {torch.version.cuda}, and "
             f'reports "{_first_sentence(error)}". Update the NVIDIA driver and restart, or install a build for the '

@@ -1,121 +1,152 @@
+import dataclasses
 import io
-import shutil
 
 import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
-from nibabel.affines import apply_affine
+from monai.transforms import Compose, ScaleIntensityd
 from PIL import Image
 
 import alzoo
 from alzoo.explain import TITLES
+from alzoo.explain.attribution import voxel_volume
 from alzoo.imaging.scan import Scan
 from alzoo.imaging.template import MNI_GRID, load_head
+from alzoo.networks import Ensemble
 from alzoo.reports.overlays import overlay_png
+from alzoo.scoring import Predictor
+from alzoo.scoring.explaining import Explainer, ExplanationWriter
+from alzoo.scoring.group_maps import GroupMapWriter
 from alzoo.tables import read_table
-from tests.browser import open_page
-from tests.explain.lesions import LESION_MM, RADIUS_MM, peaks, randomise, write_study
-
-NEAR_MM = RADIUS_MM + 7
-ID = "<img src=x onerror=alert(1)>"
+from alzoo.transforms import LoadImageScand, ResliceUnalignedd
+from tests.explain.atrophy import attribute, enrichment
 
 
-@pytest.fixture(scope="module")
-def study(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("lesions")
-    return folder, write_study(folder, n_training=16, orders=("LPI", "PIR"))
+def integral(path):
+    image = nib.load(path)
+    return image.get_fdata().sum() * voxel_volume(image.affine)
 
 
 @pytest.fixture(scope="module")
-def run(study):
-    """The real slice network with its frozen trunk, which learns the lesion in one step."""
-    settings = {"label": "group", "recipe": "frozen", "slices": 2, "span_mm": 84.0, "folds": 3}
-    return alzoo.train("odusami2022", cohort=study[0], out=study[0] / "run", **settings).path
-
-
-@pytest.fixture(scope="module")
-def explained(study, run, tmp_path_factory):
-    """The folder of one explained scan, in a job with a broken file too."""
+def explained(run, scan_file, tmp_path_factory):
+    """The row and folder of a scan saved in another axis order, from a job with a broken file too."""
     folder = tmp_path_factory.mktemp("explained")
+    nib.load(scan_file).as_reoriented([[2, 1], [0, -1], [1, -1]]).to_filename(folder / "PIR.nii")
     (folder / "broken.nii").write_bytes(b"not a scan")
-    rows = {"image": [study[0] / "PIR.nii", folder / "broken.nii"], "participant_id": [ID, "other"]}
-    pd.DataFrame(rows).to_csv(folder / "scans.csv", index=False)
-    table = alzoo.predict(folder / "scans.csv", model=run, out=folder, explain=True, target="lesion").table
+    table = alzoo.predict(folder / "PIR.nii", folder / "broken.nii", model=run, out=folder / "out", explain=True).table
     assert table["explanation"].tolist() == ["explanations/0001_PIR/scan.html", ""]
-    assert 0 < float(table["saliency_outside_brain"][0]) < 1
-    return folder / "explanations" / "0001_PIR"
+    return table.iloc[0], folder / "out" / "explanations" / "0001_PIR"
 
 
-def test_the_map_finds_the_lesion_in_any_axis_order_and_random_weights_do_not(study, run, tmp_path):
-    poses = study[1]
-    found = pd.DataFrame(peaks(run, poses, tmp_path / "maps")).query("map == 'guided_grad_cam'")
-    assert found["right"].all() and (found["mm"] < NEAR_MM).all()
-    one = dict([*poses.items()][:1])
-    found = pd.DataFrame(peaks(randomise(run, tmp_path / "random"), one, tmp_path / "maps"))
-    assert not (found.query("map != 'saliency'")["mm"] < NEAR_MM).any()
-    assert len(list(tmp_path.glob("maps/explanations/*"))) == 1  # the overwritten job's other scan is gone
-
-
-def test_maps_lie_on_the_scans_own_grid_and_on_the_templates(study, explained):
-    original = nib.load(study[0] / "PIR.nii")
+def test_maps_lie_on_the_scans_own_grid_and_on_the_templates_and_carry_the_caveat(explained):
+    row, folder = explained
+    original = nib.load(row["image"])
     for name in TITLES:
-        own, mni = (nib.load(explained / f"{name}{space}.nii.gz") for space in ("", "_mni"))
+        own, mni = (nib.load(folder / f"{name}{space}.nii.gz") for space in ("", "_mni"))
         assert own.shape == original.shape and mni.shape == MNI_GRID.shape
         np.testing.assert_allclose(own.affine, original.affine)
-    for image, lesion_mm in ((own, apply_affine(study[1][study[0] / "PIR.nii"], LESION_MM)), (mni, LESION_MM)):
-        peak = np.unravel_index(image.get_fdata().argmax(), image.shape)
-        assert np.linalg.norm(apply_affine(image.affine, peak) - lesion_mm) < NEAR_MM
-    regions = read_table(explained / "regions.tsv")
-    assert regions["region"][0].startswith("Right") and "not dementia scores" in regions["caveat"][0]
+        for image in (own, mni):
+            assert b"synthetic data" in image.header["descrip"].item()
+            assert f"{TITLES[name]} for DAT".encode() in image.header.extensions[0].get_content()
+    assert 0 < float(row["saliency_outside_brain"]) < 1
 
 
-def test_the_page_shows_the_score_and_its_viewer_works_by_keyboard(explained):
-    score = float(read_table(explained.parents[1] / "predictions.tsv")["p_lesion"][0])
-    with open_page(explained / "scan.html") as page:
-        page.wait_for_selector("#viewer[data-ready]")
-        text = page.inner_text("main")
-        assert all(part in text for part in (ID, f"{score:.3f}", "3 folds", "not dementia scores", "Below this scan"))
-        assert "training data" not in text
-        page.keyboard.press("Tab")
-        page.keyboard.press("ArrowLeft")  # round to guided Grad-CAM, which moves to its peak
-        assert int(page.input_value("[name=sagittal]")) > 65
-        coronal = page.locator(".plane canvas").nth(1)
-        picture = np.asarray(Image.open(io.BytesIO(coronal.screenshot())).convert("RGB")).astype(int)
-        rows, columns = np.nonzero(picture[..., 0] - picture[..., 2] > 100)
-        assert columns.mean() > 0.55 * picture.shape[1] and rows.mean() < 0.5 * picture.shape[0]
-        before = coronal.screenshot()
-        for key in ("Tab", "Tab", "Tab", "Home"):
-            page.keyboard.press(key)
-        assert page.input_value("[name=coronal]") == "0" and coronal.screenshot() != before
+def test_the_saved_attribution_adds_up_and_its_regions_are_the_atrophied_ones(explained):
+    row, folder = explained
+    assert float(row["attribution_sum"]) == pytest.approx(float(row["log_odds_difference"]), rel=0.05)
+    assert integral(folder / "attribution.nii.gz") == pytest.approx(float(row["attribution_sum"]), rel=0.03)
+    in_mni = folder / "attribution_mni.nii.gz"  # its box holds less of the air around the head
+    assert integral(in_mni) == pytest.approx(float(row["attribution_sum"]), rel=0.1)
+    assert enrichment(Scan(nib.load(in_mni).get_fdata(dtype="f"), MNI_GRID.affine)) > 2
+    regions = read_table(folder / "regions.tsv")
+    assert regions["attribution"].astype(float).is_monotonic_decreasing
+    assert regions["region"][:4].str.contains("lateral ventricle").any() and "synthetic" in regions["caveat"][0]
 
 
-def test_a_prepared_run_gets_maps_and_a_page_but_nothing_in_mni_space(study, tmp_path):
-    settings = {"label": "group", "recipe": "frozen", "slices": 1, "prepared": True}
-    run = alzoo.train("odusami2022", cohort=study[0], out=tmp_path / "run", **settings).path
-    for name in ("predictions.tsv", "splits.tsv"):  # as in an exported bundle
-        (run / name).unlink()
-    scan = shutil.copy(study[0] / "1.nii", tmp_path / "$a @b.nii")
-    alzoo.predict(scan, model=run, out=tmp_path / "out", explain=True, prepared=True)
-    (folder,) = tmp_path.glob("out/explanations/*")
-    assert {path.name for path in folder.iterdir()} == {"scan.html", "grad_cam.png", *(f"{n}.nii.gz" for n in TITLES)}
-    assert "neither aligned nor checked" in (folder / "scan.html").read_text()
+@pytest.fixture(scope="module")
+def unaligned(run, prediction):
+    """The run as if it took prepared images, and its score of one."""
+    predictor = Predictor.load(run)
+    steps = LoadImageScand("image"), ResliceUnalignedd("image", spacing_mm=6), ScaleIntensityd("image")
+    predictor.preprocessing = Compose(steps)
+    head = load_head()
+    return predictor, predictor.predict(Scan(np.pad(head.voxels, ((1, 2),) * 3) ** 2, head.affine))
+
+
+def test_a_prepared_image_gets_maps_and_a_page_but_nothing_in_mni_space(unaligned, tmp_path):
+    predictor, prediction = unaligned
+    page = (
+        tmp_path
+        / ExplanationWriter(predictor=predictor, output_dir=tmp_path)(0, {"image": "$a @b.nii"}, prediction)[
+            "explanation"
+        ]
+    )
+    expected = {"scan.html", "attribution.png", "grad_cam.png", *(f"{name}.nii.gz" for name in TITLES)}
+    assert {path.name for path in page.parent.iterdir()} == expected
+    assert "neither aligned nor checked" in page.read_text(encoding="utf-8")
+
+
+def test_an_atlas_is_refused_for_a_prepared_run(run, scan_file):
+    predictor = Predictor.load(run)
+    predictor.record.input_settings["prepared"] = True
     with pytest.raises(alzoo.AlzooError, match="not aligned to MNI"):
-        alzoo.predict(scan, model=run, out=tmp_path / "other", explain=True, prepared=True, atlas=scan)
+        Explainer(predictor, atlas=scan_file)
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"target": "lesion"}, "Pass --explain"),
-        ({"explain": True, "target": "DAT"}, "Use one of intact, lesion"),
+        ({"target": "DAT"}, "Pass --explain"),
+        ({"explain": True, "target": "MCI"}, "Use one of NC, DAT"),
         ({"explain": True, "atlas": "absent.nii"}, "absent.nii: no such file"),
     ],
 )
-def test_a_wrong_option_is_refused_before_any_work(study, run, tmp_path, options, message):
+def test_a_wrong_option_is_refused_before_any_work(run, scan_file, tmp_path, options, message):
     with pytest.raises(alzoo.AlzooError, match=message):
-        alzoo.predict(study[0] / "PIR.nii", model=run, out=tmp_path / "out", **options)
+        alzoo.predict(scan_file, model=run, out=tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def group_writer(predictor, folder):
+    writer = GroupMapWriter(predictor=predictor, output_dir=folder)
+    writer.work = folder / "work"
+    return writer
+
+
+def test_group_maps_weigh_people_equally_use_the_folds_that_scored_and_resume(predictor, prediction, tmp_path):
+    by_fold = [dataclasses.replace(prediction, members=[k], logits=prediction.logits[[k]]) for k in range(3)]
+    writer = group_writer(predictor, tmp_path)
+    for index, fold in enumerate([0, 0, 1, 2]):
+        writer(index, {}, by_fold[fold])
+    alone = [Ensemble(member=lambda k=k: predictor.network.members[k]) for k in (0, 0, 1, 2)]
+    sums = [attribute(predictor, prediction, network)[1].voxels.sum() * 1.5**3 for network in alone]
+    assert sums[0] != pytest.approx(sums[2], rel=0.15)
+    table = pd.DataFrame(
+        {
+            "participant_id": ["a", "a", "b", "c", "d"],
+            "target": ["DAT", "DAT", "DAT", "NC", "NC"],
+            "subgroup": ["sDAT", "sDAT", "eDAT", "", "sNC"],
+            "status": ["ok"] * 4 + ["refused"],
+        }
+    )
+    section = group_writer(predictor, tmp_path).finish(table)  # another process, after an interruption
+    expected = {
+        "class_DAT": (sums[0] + sums[2]) / 2,
+        "class_NC": sums[3],
+        "subgroup_sDAT": sums[0],
+        "subgroup_eDAT": sums[2],
+    }
+    found = {path.name.removesuffix("_mni.nii.gz"): integral(path) for path in (tmp_path / "group_maps").iterdir()}
+    assert found == pytest.approx(expected, rel=0.02)
+    assert [picture.name for picture in section.blocks] == ["mean_map_by_class", "mean_map_by_subgroup"]
+
+
+def test_group_maps_of_prepared_images_stay_on_their_grid(unaligned, tmp_path):
+    writer = group_writer(unaligned[0], tmp_path)
+    total = float(writer(0, {}, unaligned[1])["attribution_sum"])
+    writer.finish(pd.DataFrame({"participant_id": ["a"], "target": ["NC"], "status": ["ok"]}))
+    assert integral(tmp_path / "group_maps" / "class_NC.nii.gz") == pytest.approx(total, rel=0.01)
 
 
 def test_the_picture_has_the_patients_right_on_the_right():
@@ -124,6 +155,6 @@ def test_the_picture_has_the_patients_right_on_the_right():
     voxels[85:95, 78:88, 55:65] = 1
     picture = np.asarray(Image.open(io.BytesIO(overlay_png(head, Scan(voxels, head.affine))))).astype(int)
     coloured = (picture[..., 0] - picture[..., 2] > 80).any(axis=0)
-    ink = (picture[len(picture) // 2, :, :3] < 255).any(axis=1)
+    ink = (picture[len(picture) // 3, :, :3] < 255).any(axis=1)
     start, stop = np.flatnonzero(np.diff(ink))[2:4]  # the edges of the coronal plane
     assert np.flatnonzero(coloured[start:stop]).mean() / (stop - start) == pytest.approx(89.5 / 120, abs=0.02)

@@ -1,22 +1,38 @@
 """Where in a scan a network found the evidence for a class.
 
-::
+``alzoo.scoring.explaining.Explainer`` goes from a score to every map, picture and page. Its parts are here::
 
     prediction = predictor.predict("scan.nii.gz")
-    target = prediction.classes.index(prediction.label)
-    maps = explain(predictor.network, prediction.image, target)  # members=[k] for one fold alone
+    target = prediction.classes.index("DAT")
 
-    maps.grad_cam, maps.saliency, maps.guided_grad_cam
+    reference = healthy_reference(predictor.preprocessing, prediction.scan, prediction.image)
+    attribution = integrated_gradients(LogOdds(predictor.network, prediction.image, target), reference)
+    grad_cam = explain(predictor.network, prediction.image, target).grad_cam
 
-Each map is a ``Scan`` on the grid of the network's input, with an affine to the original scan's mm. It runs from 0
-to 1, or is all zero where there is no evidence. To draw one over the original scan, or over
-``as_scan(prediction.image)``::
-
-    png = alzoo.reports.overlays.overlay_png(scan, maps.grad_cam, alignment=alignment_of(prediction.image))
-
-``explain`` changes nothing in the network, so other threads may score or explain with it meanwhile.
+Each map is a ``Scan`` on the grid of the network's input, with an affine to the original scan's mm. Nothing in the
+network is changed, so other threads may score or explain with it meanwhile.
 """
 
-from alzoo.explain.maps import TITLES, Explanation, explain
+from alzoo.explain.attribution import Attribution, integrated_gradients
+from alzoo.explain.log_odds import LogOdds
+from alzoo.explain.maps import Explanation, explain
+from alzoo.explain.reference import healthy_reference
 
-__all__ = ["TITLES", "Explanation", "explain"]
+ATTRIBUTION = "attribution"
+TITLES = {
+    ATTRIBUTION: "Integrated gradients",
+    "grad_cam": "Grad-CAM",
+    "saliency": "Guided backpropagation",
+    "guided_grad_cam": "Guided Grad-CAM",
+}
+
+__all__ = [
+    "ATTRIBUTION",
+    "TITLES",
+    "Attribution",
+    "Explanation",
+    "LogOdds",
+    "explain",
+    "healthy_reference",
+    "integrated_gradients",
+]

@@ -1,4 +1,4 @@
-"""Grad-CAM (Selvaraju et al. 2017), guided backpropagation (Springenberg et al. 2015) and their product."""
+"""The papers' maps: Grad-CAM (Selvaraju et al. 2017), guided backpropagation (Springenberg et al. 2015), and both."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,14 +9,12 @@ from monai.data import MetaTensor
 from scipy.ndimage import gaussian_filter
 
 from alzoo.errors import AlzooError
+from alzoo.explain.log_odds import LogOdds, Part
 from alzoo.explain.tracing import Trace
 from alzoo.imaging.scan import Scan
-from alzoo.networks.ensemble import Ensemble
+from alzoo.networks import Ensemble, true_float32
 from alzoo.transforms.tensors import as_scan
 
-TITLES = {"grad_cam": "Grad-CAM", "saliency": "Guided backpropagation", "guided_grad_cam": "Guided Grad-CAM"}
-# A backward pass keeps every feature map, some 150 MB for each slice.
-_SLICES_AT_ONCE = 2
 _FLAT = 1e-5
 
 
@@ -36,8 +34,8 @@ class Explanation:
 
     @property
     def maps(self) -> dict[str, Scan]:
-        """By the keys of ``TITLES``."""
-        return {name: getattr(self, name) for name in TITLES}
+        """By name."""
+        return dict(vars(self))
 
 
 def explain(
@@ -48,10 +46,7 @@ def explain(
     members: Sequence[int] | None = None,
     sigma_voxels: float = 2.0,
 ) -> Explanation:
-    """Map the evidence for one class.
-
-    What is explained is the class's logit less the mean of the other logits. The members' maps are added.
-    For two classes that is the log odds, whose gradient points as the probability's does but never saturates.
+    """Make the papers' maps of the evidence for one class. The members' maps are added.
 
     Args:
         network: In evaluation mode.
@@ -60,42 +55,39 @@ def explain(
         members: Explain these members alone.
         sigma_voxels: Of the Gaussian that smooths the saliency. Slices that are scored apart are smoothed apart.
     """
-    chosen = list(range(len(network.members)) if members is None else members)
-    has_trunk = any(True for _ in network.trunk.parameters())
-    groups = [chosen] if has_trunk else [[member] for member in chosen]
-    by_slice = not any(isinstance(module, torch.nn.Conv3d) for module in network.modules())
-    batch = image.as_tensor().float().unsqueeze(0).to(network.saved_size.device)
-    shape = tuple(batch.shape[2:])
-    thickness = _SLICES_AT_ONCE if by_slice else shape[0]
+    explanation = published_maps(LogOdds(network, image, target, members), sigma_voxels)
+    if explanation is None:
+        raise AlzooError("This network has no feature map that Grad-CAM could use. Use integrated_gradients.")
+    return explanation
 
-    cam, gradient = np.zeros((2, *shape), np.float32)
-    for group in groups:
-        for start in range(0, shape[0], thickness):
-            slab = slice(start, start + thickness)
-            slab_cam, slab_gradient = _backpropagate(network, batch[:, :, slab], target, group)
-            cam[slab] += slab_cam
-            gradient[slab] += slab_gradient
+
+def published_maps(log_odds: LogOdds, sigma_voxels: float = 2.0) -> Explanation | None:
+    """None if the network has no feature map, as a perceptron has not."""
+    source = as_scan(log_odds.image)
+    cam, gradient = np.zeros((2, *source.grid.shape), np.float32)
+    for part in log_odds.parts:
+        with true_float32():
+            found = _backpropagate(log_odds, part)
+        if found is None:
+            return None
+        cam[part.slices] += found[0]
+        gradient[part.slices] += found[1]
 
     cam = _unit_range(cam)
-    sigmas = (0 if by_slice else sigma_voxels, sigma_voxels, sigma_voxels)
+    sigmas = (0 if log_odds.by_slice else sigma_voxels, sigma_voxels, sigma_voxels)
     saliency = _unit_range(gaussian_filter(np.abs(gradient), sigmas))
-    source = as_scan(image)
     return Explanation(*(Scan(v, source.affine, source.name) for v in (cam, saliency, _unit_range(cam * saliency))))
 
 
-def _backpropagate(
-    network: Ensemble, batch: torch.Tensor, target: int, members: list[int]
-) -> tuple[np.ndarray, np.ndarray]:
+def _backpropagate(log_odds: LogOdds, part: Part) -> tuple[np.ndarray, np.ndarray] | None:
     """The Grad-CAM, summed over backbones, and the guided gradient. Neither is scaled."""
+    batch = log_odds.batch[:, :, part.slices].clone().requires_grad_()
     shape = tuple(batch.shape[2:])
-    batch = batch.clone().requires_grad_()
-    with torch.enable_grad():
-        with Trace(shape) as trace:
-            logits = network.logits(batch, members).sum((0, 1, 3))
-        score = logits[target] - (logits.sum() - logits[target]) / (len(logits) - 1)
+    with torch.enable_grad(), Trace(shape) as trace:
+        score = log_odds.share(part, batch)
     last_maps = trace.last_maps(score)
     if not last_maps:
-        raise AlzooError("This network has no feature map that Grad-CAM could use. Score without --explain.")
+        return None
     cam = np.zeros(shape, np.float32)
     gradients = torch.autograd.grad(score, [features for features, _ in last_maps], retain_graph=True)
     for (features, placement), gradient in zip(last_maps, gradients, strict=True):

@@ -11,25 +11,23 @@ from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 from alzoo.errors import ScanRefused
-from alzoo.explain import explain
 from alzoo.imaging.addresses import open_address, refusing, walk
 from alzoo.imaging.formats.dicom_headers import read_header
 from alzoo.imaging.formats.dicom_series import group_series
-from alzoo.imaging.reading import read_scan
 from alzoo.imaging.sources import split_series
 from alzoo.record import RESEARCH_ONLY
-from alzoo.reports.overlays import overlay_png
+from alzoo.reports.captions import class_in_words, decision_rule, model_title
+from alzoo.scoring.explaining import Explainer
 from alzoo.scoring.predictor import Predictor
-from alzoo.transforms.tensors import alignment_of
 
 TITLE = "alzoo research report"
 _A4_INCHES = (8.27, 11.69)
 _MARGIN = 0.08
-_MAP_CAPTION = "The heat map shows what moved the network. It does not outline a lesion."
+_MAP_CAPTION = "The map shows what moved the network, for (red) and against (blue). It does not outline a lesion."
 
 
 @dataclass(frozen=True, kw_only=True)
-class Finding:
+class SeriesReport:
     """One series' result.
 
     Attributes:
@@ -73,7 +71,7 @@ class Finding:
         return content.getvalue()
 
 
-def examine(address: str, predictor: Predictor) -> Finding:
+def examine(address: str, predictor: Predictor) -> SeriesReport:
     """Score the series at an address.
 
     Raises:
@@ -86,20 +84,20 @@ def examine(address: str, predictor: Predictor) -> Finding:
         f"Study date: {source.get('StudyDate', '')}",
         f"Series: {source.get('SeriesNumber') or ''} {source.get('SeriesDescription', '')}",
         f"Series UID: {source.get('SeriesInstanceUID', '')}",
-        f"Model: {record.bundle}, from {record.n_scans} scans of {record.n_participants} participants",
+        f"Model: {model_title(record, record.bundle, predictor.weights_digest)}",
     ]
     try:
-        scan = read_scan(address)
-        prediction = predictor.predict(scan)
+        prediction = predictor.predict(address)
     except ScanRefused as refusal:
         result = ["Not scored", f"Reason: {refusal.reason}"]
-        return Finding(source=source, warnings=warnings, result=result, context=context, refusal=refusal.reason)
+        return SeriesReport(source=source, warnings=warnings, result=result, context=context, refusal=refusal.reason)
     scores = [f"p_{name}: {probability:.4f}" for name, probability in prediction.probabilities.items()]
-    heat = explain(predictor.network, prediction.image, prediction.classes.index(prediction.label)).grad_cam
-    title = f"Grad-CAM for {prediction.label}"
-    heat_map = overlay_png(scan, heat, alignment=alignment_of(prediction.image), title=title)
-    result = [f"Prediction: {prediction.label}", *scores]
-    return Finding(source=source, warnings=warnings, result=result, context=context, heat_map=heat_map)
+    scores += [f"{name}: {value:.4f}" for name, value in prediction.extras.items()]
+    explainer = Explainer(predictor)
+    heat_map = explainer.picture(explainer.explain(prediction, {"image": address}, published=False))
+    meaning = f"The model's choice is {class_in_words(prediction.label)}. {decision_rule(record)}"
+    result = [f"Prediction: {prediction.label}", *scores, meaning]
+    return SeriesReport(source=source, warnings=warnings, result=result, context=context, heat_map=heat_map)
 
 
 def _source_header(address: str) -> pydicom.Dataset:

@@ -1,90 +1,96 @@
 """One scan's score and explanation, as a page that needs nothing else."""
 
 import base64
-import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from alzoo.cohorts.subgroups import SUBGROUP_TARGETS
-from alzoo.explain import TITLES, Explanation
+from alzoo.evaluation.metrics import decide
+from alzoo.explain import ATTRIBUTION, TITLES, Attribution
 from alzoo.imaging.alignment import Alignment
 from alzoo.imaging.scan import Scan
 from alzoo.record import TrainingRecord
+from alzoo.reports.captions import class_in_words, decision_rule, scan_title
 from alzoo.reports.contact_sheet import thumbnail
 from alzoo.reports.document import svg_address
 from alzoo.reports.figures import violin_figure
-from alzoo.reports.overlays import EMPTY, PLANES
+from alzoo.reports.overlays import DRAWING, EMPTY, MM3_PER_ML, PLANES
 from alzoo.reports.pages import render
 from alzoo.reports.style import to_svg
 from alzoo.reports.viewer import viewer_data
 
-# Guided Grad-CAM may not reach a region at all, so the saliency's best are shown too.
-SHOWN_REGIONS = {"guided_grad_cam": 6, "saliency": 3}
-_DETAILS = {"participant_id": "Participant", "session_id": "Session", "date": "Date", "age": "Age", "sex": "Sex"}
-# matplotlib's settings are global, and threads write pages side by side.
-DRAWING = threading.Lock()
+TRAINED_ON = "The model was trained on this participant, so the score may look better than it would for a new patient."
+_SHOWN_REGIONS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
-class Findings:
-    """All that is known of one scored scan.
+class ExplainedScan:
+    """One scan with its score and its maps.
 
     Attributes:
-        name: What to call it.
-        row: Its row of the cohort table, if it has one.
+        row: Its row of the table of scans.
         by_member: Probabilities (members, classes).
         label: The predicted class.
-        explained: The class that the maps are for.
+        extras: Other numbers that the network gives.
+        target: The class that the maps are for.
+        maps: By the keys of ``alzoo.explain.TITLES``. Only the attribution is always there.
         alignment: None for a prepared image, which then has no ``regions`` and no ``outside_brain``.
-        atlas: The description of the atlas behind ``regions``.
     """
 
-    name: str
     row: Mapping[str, str]
     scan: Scan
     by_member: np.ndarray
     label: str
-    explained: str
-    explanation: Explanation
+    extras: Mapping[str, float]
+    target: str
+    attribution: Attribution
+    maps: Mapping[str, Scan]
     alignment: Alignment | None
-    regions: pd.DataFrame | None = None
-    outside_brain: Mapping[str, float | None] | None = None
-    atlas: str = ""
+    regions: pd.DataFrame | None
+    outside_brain: Mapping[str, float | None] | None
 
 
 def scan_page(
-    findings: Findings, record: TrainingRecord, *, held_out: pd.DataFrame | None = None, warnings: Sequence[str] = ()
+    explained: ExplainedScan, record: TrainingRecord, *, model: str, atlas: str, held_out: pd.DataFrame | None = None
 ) -> str:
     """The page's HTML. ``held_out`` is the run's own ``predictions.tsv``, with numbers in its ``p_`` columns."""
-    classes, by_member = record.classes, findings.by_member
-    scored = classes[1] if len(classes) == 2 else findings.label
+    classes, by_member, row = record.classes, explained.by_member, explained.row
+    scored = classes[1] if len(classes) == 2 else explained.label
     scores = by_member[:, classes.index(scored)]
-    votes = [classes[index] for index in by_member.argmax(1)]
-    if dissent := sum(vote != findings.label for vote in votes):
-        warnings = [*warnings, f"The folds disagree: {dissent} of {len(votes)} would not choose {findings.label}."]
-    picture = findings.alignment and base64.b64encode(thumbnail(findings.scan, findings.alignment)).decode()
+    warnings = [TRAINED_ON] if row.get("trained_on") == "yes" else []
+    if dissent := (decide(by_member, record.threshold) != classes.index(explained.label)).sum():
+        warnings.append(f"The folds disagree: {dissent} of {len(scores)} would not choose {explained.label}.")
+    details = {"Age": row.get("age"), "Sex": row.get("sex"), "File": Path(row["image"]).name, "Model": model}
+    details["Its study"] = f"{record.n_participants:,} people" if record.n_participants else None
+    details |= {name.replace("_", " ").capitalize(): f"{value:.3g}" for name, value in explained.extras.items()}
     return render(
         "scan.html",
-        findings=findings,
+        scan=explained,
+        title=scan_title(row),
+        model=model,
         warnings=warnings,
         caveats=record.caveats,
-        details={term: findings.row[key] for key, term in _DETAILS.items() if findings.row.get(key)}
-        | {"Model": f"{record.bundle}, from a study of {record.n_participants:,} people"},
+        details={term: text for term, text in details.items() if text},
+        in_words=class_in_words,
+        rule=decision_rule(record),
         scored=scored,
         score=scores.mean(),
         fold_scores=scores.tolist(),
         probabilities=list(zip(classes, by_member.mean(0), by_member.min(0), by_member.max(0), strict=True)),
         among=None if held_out is None else _among(held_out, record, scored, float(scores.mean())),
-        viewer=viewer_data(findings.scan, findings.explanation, findings.alignment),
+        viewer=viewer_data(explained.scan, explained.maps, explained.alignment),
         planes=PLANES,
         titles=TITLES,
         empty=EMPTY,
-        regions=_regions(findings.regions),
-        alignment_picture=picture,
+        regions=None if explained.regions is None else _leading(explained.regions),
+        atlas=atlas,
+        alignment_picture=explained.alignment
+        and base64.b64encode(thumbnail(explained.scan, explained.alignment)).decode(),
     )
 
 
@@ -105,10 +111,9 @@ def _among(held_out: pd.DataFrame, record: TrainingRecord, scored: str, score: f
     return {"figure": svg_address(svg), "table": table, "by_subgroup": by_subgroup}
 
 
-def _regions(regions: pd.DataFrame | None) -> pd.DataFrame | None:
-    if regions is None:
-        return None
-    best = [regions[regions[name] > 0].nlargest(count, name) for name, count in SHOWN_REGIONS.items()]
-    top = regions[regions.index.isin(pd.concat(best).index)]
-    columns = {TITLES[name]: top[name].map("{:.2f}".format) for name in ("guided_grad_cam", "grad_cam", "saliency")}
-    return pd.DataFrame({"Region": top["region"], **columns})
+def _leading(regions: pd.DataFrame) -> pd.DataFrame:
+    """The regions with the densest evidence, whether for the class or against it, in their order."""
+    size = regions[ATTRIBUTION].abs()
+    top = regions[(size > 0) & (size.rank(method="first", ascending=False) <= _SHOWN_REGIONS)]
+    numbers = {"Log odds per ml": top[ATTRIBUTION] * MM3_PER_ML, "In total": top["attribution_sum"]}
+    return pd.DataFrame({"Region": top["region"], **{k: v.map("{:+.4f}".format) for k, v in numbers.items()}})

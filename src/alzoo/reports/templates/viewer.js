@@ -1,6 +1,7 @@
 // Three planes of a scan with a map over them. reports/viewer.py describes the data.
 async function startViewer(section) {
   const ZOOM = 4;
+  const SIDES = [["left", "right"], ["posterior", "anterior"], ["inferior", "superior"]];
   const data = JSON.parse(section.querySelector("script").textContent);
   const unpack = async (text) => {
     const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
@@ -11,7 +12,6 @@ async function startViewer(section) {
   for (const map of Object.values(data.maps)) map.voxels = await unpack(map.voxels);
 
   const greys = Array.from({ length: 1024 }, (_, at) => (at % 4 === 3 ? 255 : at >> 2));
-  const chosenMap = () => data.maps[section.querySelector("[name=map]:checked").value];
   const planes = [...section.querySelectorAll(".plane")].map((box, axis) => {
     const [across, up] = [0, 1, 2].filter((other) => other !== axis);
     return { box, axis, across, up, canvas: box.querySelector("canvas"), slider: box.querySelector("input") };
@@ -31,19 +31,34 @@ async function startViewer(section) {
     return canvas;
   }
 
+  function position(axis, index) {
+    const mm = data.firstMm[axis] + index * data.spacingMm;
+    return `${Math.abs(mm).toFixed(1)} mm ${mm === 0 ? "" : SIDES[axis][Number(mm > 0)]}`.trim();
+  }
+
+  function showLegend(name, map) {
+    section.querySelector(".empty").hidden = !map.empty;
+    for (const note of section.querySelectorAll("[data-maps]")) note.hidden = !note.dataset.maps.split(" ").includes(name);
+    const [low, bar, high] = section.querySelector(".scale").children;
+    [low.textContent, high.textContent] = map.ends;
+    bar.getContext("2d").putImageData(new ImageData(Uint8ClampedArray.from(map.colours), bar.width), 0, 0);
+  }
+
   function draw() {
-    const map = chosenMap();
+    const name = section.querySelector("[name=map]:checked").value;
+    const map = data.maps[name];
     const at = planes.map((plane) => plane.slider.valueAsNumber);
     const step = data.mapStep;
-    section.querySelector(".empty").hidden = !map.empty;
+    showLegend(name, map);
     for (const plane of planes) {
+      plane.slider.ariaValueText = plane.box.querySelector(".position").textContent = position(plane.axis, at[plane.axis]);
       const pen = plane.canvas.getContext("2d");
       pen.setTransform(ZOOM, 0, 0, -ZOOM, 0, plane.canvas.height); // in voxels, from the bottom left
       pen.imageSmoothingQuality = "high";
       pen.globalAlpha = 1;
       pen.drawImage(cut(scan, data.shape, plane, at[plane.axis], greys), 0, 0);
       pen.globalAlpha = section.querySelector("[name=opacity]").valueAsNumber;
-      const heat = cut(map.voxels, data.mapShape, plane, Math.round(at[plane.axis] / step), data.colours);
+      const heat = cut(map.voxels, data.mapShape, plane, Math.round(at[plane.axis] / step), map.colours);
       pen.drawImage(heat, (1 - step) / 2, (1 - step) / 2, heat.width * step, heat.height * step);
       pen.globalAlpha = 0.55;
       pen.fillStyle = "#56b4e9";
@@ -52,13 +67,9 @@ async function startViewer(section) {
     }
   }
 
-  function goToPeak() {
-    for (const plane of planes) plane.slider.value = chosenMap().peak[plane.axis];
-    draw();
-  }
-
   for (const { box, axis, across, up, canvas, slider } of planes) {
     slider.max = data.shape[axis] - 1;
+    slider.value = data.start[axis];
     canvas.width = data.shape[across] * ZOOM;
     canvas.height = data.shape[up] * ZOOM;
     box.style.flexGrow = canvas.width / canvas.height;
@@ -69,9 +80,7 @@ async function startViewer(section) {
       draw();
     };
   }
-  section.oninput = (event) => (event.target.name === "map" ? goToPeak() : draw());
-  const scale = new ImageData(Uint8ClampedArray.from(data.colours), 256, 1);
-  section.querySelector(".scale canvas").getContext("2d").putImageData(scale, 0, 0);
-  goToPeak();
+  section.oninput = draw;
+  draw();
   section.dataset.ready = "";
 }

@@ -21,7 +21,7 @@ from nibabel.affines import from_matvec
 
 from alzoo.imaging import template
 from alzoo.imaging.alignment import rigid_part
-from alzoo.imaging.checks import check_head
+from alzoo.imaging.checks import check_head, checked_head
 from alzoo.imaging.reading import read_scan
 from alzoo.imaging.reslice import reslice
 from alzoo.imaging.scan import Scan
@@ -32,9 +32,9 @@ HEAD, MASK = (str(Path(template.__file__).with_name("mni152") / f"{name}.nii.gz"
 
 
 def prepare(scan: Scan) -> np.ndarray:
-    pose = check_head(scan).rigid
-    reslice(scan, template.MNI_GRID, pose)
-    return pose
+    scan, alignment = checked_head(scan)
+    reslice(scan, template.MNI_GRID, alignment.rigid)
+    return alignment.rigid
 
 
 def pose_of(transform_point: Callable[[Any], Any]) -> np.ndarray:

@@ -3,20 +3,25 @@
 Run from the repository's root: python -m benchmarks.robustness RUN [--every N]
 
 Each held-out scan of the run is changed in its own space and scored again, from reading on, by the fold that held
-it out. The last row changes only the arithmetic.
+it out. The rows from "offset and scale" on leave the head itself as it is, and the last changes
+only the arithmetic.
 """
 
 import argparse
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from alzoo.cohorts import read_cohort
+from alzoo.imaging.alignment import align
 from alzoo.imaging.reading import read_scan
 from alzoo.imaging.scan import Scan
 from alzoo.networks import PrecisionInferer
 from alzoo.scoring import Predictor
+from tests.imaging import heads
 
 
 def bias_field(voxels: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -45,20 +50,28 @@ def bright_voxel(voxels: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return changed
 
 
+def changed_scans(scan: Scan, random: np.random.Generator) -> Iterator[tuple[str, Scan]]:
+    for change in (bias_field, contrast_curve, noise, bright_voxel):
+        yield change.__name__, heads.with_voxels(scan, change(scan.voxels, random))
+    yield "offset and scale", heads.with_voxels(scan, 2 * scan.voxels / scan.voxels.max() - 1)
+    yield "bright noisy air", heads.bright_noisy_air(scan)
+    yield "zero padding", heads.padded(scan)
+    yield "no neck", heads.without_neck(scan, align(scan).affine)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", type=Path)
     parser.add_argument("--every", type=int, default=1, help="take every Nth scan")
     options, random = parser.parse_args(), np.random.default_rng(0)
     predictor = Predictor.load(options.run, precision="float32")
-    changes = {change.__name__: [] for change in (bias_field, contrast_curve, noise, bright_voxel)} | {"bfloat16": []}
+    changes = defaultdict(list)
     for row in read_cohort(options.run / "predictions.tsv")[:: options.every].itertuples():
         scan, members = read_scan(row.image), [predictor.record.trained_folds.index(int(row.fold))]
         before = predictor.predict(scan, members=members)
-        for change in (bias_field, contrast_curve, noise, bright_voxel):
-            changed = Scan(change(scan.voxels, random).astype(np.float32), scan.affine)
+        for name, changed in changed_scans(scan, random):
             after = predictor.predict(changed, members=members)
-            changes[change.__name__].append(np.abs(after.by_member - before.by_member).max())
+            changes[name].append(np.abs(after.by_member - before.by_member).max())
         with torch.no_grad():
             logits = PrecisionInferer("bfloat16")(
                 before.image[None].to(predictor.device), predictor.network.logits, members

@@ -114,6 +114,28 @@ def noisy(scan, affine):
     return with_voxels(scan, np.hypot(scan.voxels + real, imaginary))
 
 
+def bright_noisy_air(scan, affine=None):
+    """As in an MP2RAGE uniform image, where air is noise over the whole range."""
+    bright = np.percentile(scan.voxels, 99.5)
+    head = ndimage.binary_fill_holes(ndimage.binary_closing(np.pad(scan.voxels > 0.1 * bright, 3), iterations=3))
+    noise = np.random.default_rng(0).uniform(0, bright, scan.voxels.shape)
+    return with_voxels(scan, np.where(head[3:-3, 3:-3, 3:-3], scan.voxels, noise))
+
+
+def padded(scan, widths=((3, 14), (20, 1), (25, 6))):
+    shift = from_matvec(np.eye(3), [-before for before, _ in widths])
+    return Scan(np.pad(scan.voxels, widths), scan.affine @ shift, scan.name)
+
+
+def without_neck(scan, affine):
+    """A field of view that ends 10 mm below the brain."""
+    axis = int(np.abs(scan.affine[2, :3] / scan.spacing_mm).argmax())
+    brain, margin = np.nonzero(_brain(scan, affine))[axis], int(10 / scan.spacing_mm[axis])
+    first, last = (max(brain.min() - margin, 0), None) if scan.affine[2, axis] > 0 else (0, brain.max() + margin + 1)
+    kept = (slice(None),) * axis + (slice(first, last),)
+    return Scan(scan.voxels[kept], scan.affine @ from_matvec(np.eye(3), np.eye(3)[axis] * first), scan.name)
+
+
 def stripped(scan, affine):
     return with_voxels(scan, scan.voxels * _brain(scan, affine))
 

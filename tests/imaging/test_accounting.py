@@ -13,7 +13,7 @@ import pytest
 from alzoo.errors import AlzooError, ScanRefused
 from alzoo.imaging import survey
 from alzoo.imaging.reading import read_scan
-from alzoo.imaging.sources import find_scans, scan_digest, series_headers
+from alzoo.imaging.sources import find_scans, scan_digest
 from alzoo.scoring.inputs import collect_inputs
 from tests.imaging.dicom_writer import T2, write_series
 from tests.imaging.volume_files import assert_same_image, random_scan, reason, save, zipped
@@ -144,9 +144,8 @@ def test_a_full_disk_is_not_blamed_on_the_scan(tmp_path, limit_bytes):
 def test_headers_say_whose_series_it_is_unless_they_name_nobody(tmp_path):
     write_series(SCAN, tmp_path / "a", description="MPRAGE Ada")
     write_series(SCAN, tmp_path / "b", PatientID="ANONYMOUS", StudyDate=None)
-    headers = series_headers(tmp_path)
-    assert list(headers) == find_scans(tmp_path)
-    described = [(header.patient_id, header.date, header.description) for header in headers.values()]
+    headers = [series.typical for series in survey.survey(str(tmp_path)).series]
+    described = [(header.patient_id, header.date, header.description) for header in headers]
     assert described == [("X0042", "2020-01-02", "MPRAGE"), ("", "", "MPRAGE")]
 
 

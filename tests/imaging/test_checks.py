@@ -90,9 +90,14 @@ def test_a_coarse_t2_is_called_both():
     assert "T2" in text and "too coarse" in text
 
 
-@pytest.mark.parametrize("axes", [(1, -1, -1), (-1, -1, 1), (0.5, 0.5, 0.5), (1e-3, 1e-3, 1e-3), (1e3, 1e3, 1e3)])
-def test_a_header_with_the_wrong_orientation_or_units_is_refused(axes):
-    assert reason(heads.moved(template_head(), from_matvec(np.diag(axes))))
+@pytest.mark.parametrize("axes", [np.diag([1, 1, -1]), np.diag([1, -1, 1]), np.eye(3)[[2, 1, 0]], np.eye(3)[[1, 2, 0]]])
+def test_a_header_with_flipped_or_swapped_axes_is_named(axes):
+    assert "orientation is wrong" in reason(heads.moved(template_head(), from_matvec(axes * 1.0)))
+
+
+@pytest.mark.parametrize(("factor", "words"), [(0.5, "2 times"), (2, "0.5 times"), (1e-3, "header"), (1e3, "header")])
+def test_a_header_with_the_wrong_voxel_size_is_named(factor, words):
+    assert words in reason(heads.moved(template_head(), from_matvec(factor * np.eye(3))))
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (2, 2, 2), (200, 200, 2), (90, 90, 90)])

@@ -1,4 +1,4 @@
-"""Find where the template's brain lies in a scan. The method is described in docs/alignment.md."""
+"""Find where the template's brain lies in a scan. The method is described in docs/concepts/alignment.md."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -20,6 +20,7 @@ _COARSE_MM = 8.0
 _CRANIUM_HEIGHT_MM = 130.0
 # Of a brain's width to the template's, which is larger than nearly everyone's.
 _SIZES = (0.78, 0.86, 0.94)
+_LEVEL = 10  # the first starts, which have no roll or yaw
 
 
 @dataclass(frozen=True)
@@ -37,14 +38,24 @@ class Alignment:
     correlation: float
 
 
-def align(scan: Scan) -> Alignment:
-    """Fit the template's brain to a T1 scan. Any image gets an answer; ``check_head`` says whether to trust it."""
+def align(scan: Scan, *, any_orientation: bool = False) -> Alignment:
+    """Fit the template's brain to a T1 scan. Any image gets an answer; ``check_head`` says whether to trust it.
+
+    Args:
+        scan: The image.
+        any_orientation: Also look for a head that lies on its side, backwards or upside down.
+    """
     fine = level_intensities(coarsen(scan, FINE_MM))
     sparse_bulk, bulk, interior, whole = _targets()
 
     # Many starts, on the bulk of the brain.
     contrast = Interpolator(_bulk_contrast(fine))
-    poses = _starts(_cranium_centre_mm(coarsen(fine, _COARSE_MM)))
+    coarse = coarsen(fine, _COARSE_MM)
+    if any_orientation:
+        turns = [from_matvec(turn) for turn in Rotation.create_group("O").as_matrix()]  # the 24 of a cube
+        poses = np.vstack([turn @ _starts(Scan(coarse.voxels, turn.T @ coarse.affine))[:_LEVEL] for turn in turns])
+    else:
+        poses = _starts(coarse)
     poses, _ = sparse_bulk.fit(contrast, poses, steps=6, keep=16, rigid=True)
     unstretched, _ = sparse_bulk.fit(contrast, poses, steps=8, keep=4, rigid=True)
     poses, _ = bulk.fit(contrast, unstretched, steps=10, keep=2)
@@ -99,12 +110,16 @@ def _cranium_centre_mm(levelled: Scan) -> np.ndarray:
     return np.average(points_mm, axis=0, weights=mass)
 
 
-def _starts(centre_mm: np.ndarray) -> np.ndarray:
+def _starts(levelled: Scan) -> np.ndarray:
     """Poses of shape (n, 4, 4) that cover the ways a head lies in a scanner."""
+    return from_matvec(np.eye(3), _cranium_centre_mm(levelled)) @ _starts_at_origin()
+
+
+@cache
+def _starts_at_origin() -> np.ndarray:
     sideways = [(0, 0), (25, 0), (-25, 0), (0, 25), (0, -25)]
     starts = []
-    for pitch, (roll, yaw), rise_mm in product((-40, -15, 10, 35, 60), sideways, (-5, 15)):
+    for (roll, yaw), pitch, rise_mm in product(sideways, (-40, -15, 10, 35, 60), (-5, 15)):
         turn = Rotation.from_euler("xyz", (pitch, roll, yaw), degrees=True).as_matrix()
-        shift_mm = centre_mm + np.array([0, 0, rise_mm]) - turn @ brain_centre_mm()
-        starts.append(_resized(from_matvec(turn, shift_mm), 0.9))
+        starts.append(_resized(from_matvec(turn, np.array([0, 0, rise_mm]) - turn @ brain_centre_mm()), 0.9))
     return np.array(starts)

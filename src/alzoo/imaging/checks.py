@@ -1,10 +1,12 @@
-"""Refuse what a model trained on T1 heads must not score. docs/alignment.md gives each limit's margins."""
+"""Refuse what a model trained on T1 heads must not score. docs/concepts/alignment.md gives each limit's margins."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from alzoo.errors import ScanRefused
 from alzoo.imaging.alignment import FINE_MM, Alignment, align
 from alzoo.imaging.appearance import looks_cut, other_kind
+from alzoo.imaging.background import darken_air, remove_offset
 from alzoo.imaging.lowpass import coarsen
 from alzoo.imaging.measures import measure
 from alzoo.imaging.scan import Scan
@@ -17,9 +19,17 @@ MAX_MISSING = 0.04
 MIN_WHITE_OVER_GREY = 0.03
 MIN_SCALP = 0.12
 
+_USUAL_FIELD_OF_VIEW_MM = 200  # at least
 _USE_T1 = "Use the 3D T1 series (MPRAGE, SPGR or the like)."
 _USE_WHOLE = "Use a scan that covers the whole brain."
 _FIX_HEADER = "Check the voxel size in the header, or export the scan again."
+
+
+def checked_head(scan: Scan, *, skull: bool = True) -> tuple[Scan, Alignment]:
+    """The scan with its air at zero, ready for reslicing, and the result of ``check_head``."""
+    scan = darken_air(scan)
+    alignment = check_head(scan, skull=skull)  # before the offset goes, since it tells a CT by its units
+    return remove_offset(scan), alignment
 
 
 def check_head(scan: Scan, *, skull: bool = True) -> Alignment:
@@ -40,7 +50,7 @@ def check_head(scan: Scan, *, skull: bool = True) -> Alignment:
     coarse = coarsen(scan, FINE_MM)
     alignment = align(coarse)
     if alignment.correlation < MIN_CORRELATION:
-        fault: str | None = _why_unmatched(coarse)
+        fault: str | None = _fault_of_header(scan, coarse) or _why_unmatched(coarse)
     else:
         fault = _fault_of_brain(scan, coarse, alignment.affine, skull=skull)
     if faults := [text for text in (fault, _too_coarse(scan)) if text]:
@@ -63,11 +73,31 @@ def _not_t1(seen: str) -> str:
     return f"this is not a T1-weighted head: {seen}. {_USE_T1}"
 
 
+def _fault_of_header(scan: Scan, coarse: Scan) -> str | None:
+    """Look for the brain again, as if the header had the wrong axes or voxel size."""
+    if other_kind(coarse):
+        return None
+    factor = 2 if (scan.spacing_mm * scan.voxels.shape).max() < _USUAL_FIELD_OF_VIEW_MM else 0.5
+    resized = Scan(scan.voxels, np.diag([factor, factor, factor, 1]) @ scan.affine)
+    if align(resized).correlation >= MIN_CORRELATION:
+        return f"a brain is found only with voxels {factor:g} times the size that the header gives. {_FIX_HEADER}"
+    turned = align(coarse, any_orientation=True)
+    if turned.correlation >= MIN_CORRELATION and Rotation.from_matrix(turned.rigid[:3, :3]).magnitude() > np.pi / 4:
+        return (
+            "the header's orientation is wrong: a brain is found only with its axes flipped or swapped, so left and "
+            "right are unknown. Give the DICOM series, or convert it again with dcm2niix."
+        )
+    return None
+
+
 def _why_unmatched(coarse: Scan) -> str:
     if seen := other_kind(coarse):
         return _not_t1(seen)
     if looks_cut(coarse):
-        return f"the head is cut off, or this is not a T1-weighted head: no whole brain was found. {_USE_WHOLE}"
+        return (
+            "the head is cut off, the header's voxel size is wrong, or this is not a T1-weighted head: "
+            f"no whole brain was found. {_USE_WHOLE}"
+        )
     return (
         "no T1-weighted brain was found: this is another sequence or body part, the head is cut off, "
         f"or the header's orientation or voxel size is wrong. {_USE_T1}"

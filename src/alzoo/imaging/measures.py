@@ -50,14 +50,17 @@ def measure(scan: Scan, coarse: Scan, affine: np.ndarray) -> Measures:
         voxels = apply_affine(np.linalg.inv(scan.affine) @ affine, points_mm)
         return ((voxels >= -0.5) & (voxels <= np.array(scan.voxels.shape) - 0.5)).all(axis=1)
 
-    def signal(image: Interpolator, points_mm: np.ndarray) -> np.ndarray:
-        return np.where(in_view(points_mm), image.at_points(points_mm, affine[None])[0] - background, 0)
+    def signal(image: Scan, points_mm: np.ndarray) -> np.ndarray:
+        voxels = apply_affine(np.linalg.inv(image.affine) @ affine, points_mm).T
+        values = ndimage.map_coordinates(
+            image.voxels, voxels, np.float32, order=1, mode="grid-constant", cval=background
+        )
+        return np.where(in_view(points_mm), values - background, 0)
 
-    smooth, sharp = Interpolator(coarse), Interpolator(scan)
-    outer = signal(smooth, sites.outer_brain)
+    outer = signal(coarse, sites.outer_brain)
     level = max(float(np.percentile(outer, 75)), 1e-30)
-    around = signal(smooth, sites.around_brain[in_view(sites.around_brain)])
-    white, grey = signal(sharp, sites.white), signal(sharp, sites.grey)
+    around = signal(coarse, sites.around_brain[in_view(sites.around_brain)])
+    white, grey = signal(scan, sites.white), signal(scan, sites.grey)
     tissue = np.minimum(white, grey) > _FLUID_RATIO * np.maximum(white, grey).clip(0)
     outside, blank = ~in_view(sites.brain), outer < _BLANK * level
     toward = (np.vstack([sites.brain[outside], sites.outer_brain[blank]]) - brain_centre_mm()).sum(axis=0)

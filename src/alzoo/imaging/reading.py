@@ -45,11 +45,14 @@ def _check_affine(address: str, affine: np.ndarray) -> None:
 
 
 def _finite(address: str, voxels: np.ndarray) -> np.ndarray:
-    """Set NaN and infinite voxels to the background, and refuse a blank image."""
-    low, high = voxels.min(), voxels.max()
+    """Convert to float32 with NaN and infinite voxels at zero, and refuse a blank image."""
+    if voxels.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            voxels = voxels.astype(np.float32, copy=False)
+    low, high = voxels.min(), voxels.max()  # integers are small, and so quicker to check than to convert first
     if not (np.isfinite(low) and np.isfinite(high)):
         np.nan_to_num(voxels, copy=False, nan=0, posinf=0, neginf=0)
         low, high = voxels.min(), voxels.max()
     if low == high:
         raise ScanRefused(address, f"the image is blank: every voxel is {low:g}. Export the scan again.")
-    return voxels
+    return voxels.astype(np.float32, copy=False)

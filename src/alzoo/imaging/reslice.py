@@ -1,16 +1,17 @@
 """Read a scan at new positions, interpolating once."""
 
+import math
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 import numpy as np
 import torch
-from nibabel.affines import apply_affine, voxel_sizes
-from torch.nn.functional import grid_sample
+from nibabel.affines import apply_affine, from_matvec, voxel_sizes
 
 from alzoo.imaging.lowpass import band_limit, in_memory_order
 from alzoo.imaging.scan import Grid, Scan
 
-_PLANES_AT_ONCE = 8
+_POINTS_AT_ONCE = 2**15  # so that the work stays in the processor's cache
 
 
 def reslice(
@@ -37,42 +38,64 @@ def reslice(
     result = Interpolator(smooth).on_grid(Grid(grid.shape, to_scan_mm))
     # The filter undershoots beside sharp edges, which must not give a magnitude image negative values.
     if result.min() < 0:
-        np.maximum(result, min(scan.voxels.min(), 0), out=result)
+        np.maximum(result, min(scan.minimum, 0), out=result)
     return result
 
 
 class Interpolator:
-    """Trilinear interpolation of one scan, with no low-pass filter. Zero outside the scan."""
+    """Trilinear interpolation of one scan, with no low-pass filter. Zero outside the scan.
+
+    NumPy's whole-array steps take half the time of ``grid_sample``, which has no vector code for volumes.
+    """
 
     def __init__(self, scan: Scan) -> None:
         scan = in_memory_order(scan)
-        # Nothing is written to the voxels, but torch warns about read-only memory.
-        self._voxels = torch.from_numpy(np.require(scan.voxels, requirements="W"))
-        # grid_sample wants the last axis first, and -1 and 1 at the volume's outer faces.
-        size = np.array(scan.voxels.shape)
-        to_unit = np.column_stack([np.diag(2 / size), 1 / size - 1])[::-1]
-        self._from_mm = to_unit @ np.linalg.inv(scan.affine)
+        # With a border of zeros, every position that is clipped to the border has eight neighbours.
+        padded = np.pad(scan.voxels, (1, 2))
+        self._voxels = padded.ravel()
+        self._strides = np.array([padded[0].size, padded.shape[2], 1])
+        self._neighbours = [int(self._strides @ corner) for corner in product((0, 1), repeat=3)]
+        self._last = np.array(padded.shape, dtype=np.float32)[:, None] - 2
+        self._from_mm = (from_matvec(np.eye(3), np.ones(3)) @ np.linalg.inv(scan.affine))[:3]
 
     def at_points(self, points_mm: np.ndarray, transforms: np.ndarray) -> np.ndarray:
         """Values of shape (t, n) at points of shape (n, 3), moved into the scan by transforms of shape (t, 4, 4)."""
-        to_unit = self._from_mm @ transforms
-        positions = to_unit[:, :, :3] @ points_mm.T + to_unit[:, :, 3:]
-        return self._sample(positions.astype(np.float32))
+        to_voxels = (self._from_mm @ transforms).transpose(1, 0, 2).reshape(-1, 4)
+        positions = (to_voxels[:, :3] @ points_mm.T + to_voxels[:, 3:]).astype(np.float32)
+        return self._sample(positions.reshape(3, -1)).reshape(len(transforms), -1)
 
     def on_grid(self, grid: Grid) -> np.ndarray:
-        """Values of shape ``grid.shape``. The grid is in the scan's mm."""
-        to_unit = self._from_mm @ grid.affine
-        planes, rows, columns = grid.shape
-        within = (to_unit[:, 1:3] @ np.indices((rows, columns)).reshape(2, -1)).astype(np.float32)
-        origins = (np.arange(planes)[:, None] * to_unit[:, 0] + to_unit[:, 3]).astype(np.float32)
-        result = np.empty((planes, rows * columns), dtype=np.float32)
-        for plane in range(0, planes, _PLANES_AT_ONCE):
-            batch = slice(plane, plane + _PLANES_AT_ONCE)
-            result[batch] = self._sample(origins[batch, :, None] + within)
-        return result.reshape(grid.shape)
+        """Values of shape ``grid.shape``, on as many threads as torch may use. The grid is in the scan's mm."""
+        to_voxels = self._from_mm @ grid.affine
+        # Walking the grid in the scan's memory order saves a third of the time.
+        order = np.argsort(-np.abs(self._strides @ to_voxels[:, :3]))
+        to_voxels, (planes, rows, columns) = to_voxels[:, [*order, 3]], (grid.shape[axis] for axis in order)
+        within = (to_voxels[:, 1:3] @ np.indices((rows, columns)).reshape(2, -1)).astype(np.float32)
+        origins = (to_voxels[:, :1] * np.arange(planes) + to_voxels[:, 3:]).astype(np.float32)
+        result = np.empty((planes, rows, columns), dtype=np.float32)
+        count = math.ceil(_POINTS_AT_ONCE / (rows * columns))
+
+        def fill(first: int) -> None:
+            positions = origins[:, first : first + count, None] + within[:, None]
+            result[first : first + count] = self._sample(positions.reshape(3, -1)).reshape(-1, rows, columns)
+
+        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+            list(threads.map(fill, range(0, planes, count)))
+        return np.ascontiguousarray(result.transpose(np.argsort(order)))
 
     def _sample(self, positions: np.ndarray) -> np.ndarray:
-        """From (batch, 3, n) to (batch, n). torch spreads its threads over the batch only."""
-        where = torch.from_numpy(positions).transpose(1, 2)[:, None, None]
-        volume = self._voxels.expand(len(positions), 1, -1, -1, -1)
-        return grid_sample(volume, where, align_corners=False)[:, 0, 0, 0].numpy()
+        """From (3, n), which is overwritten, to (n,)."""
+        np.clip(positions, 0, self._last, out=positions)
+        corners = np.floor(positions)
+        positions -= corners
+        i, j, k = corners.astype(np.int32)
+        index = (i * int(self._strides[0]) + j * int(self._strides[1]) + k).astype(np.intp)
+        values = np.empty((8, len(index)), dtype=np.float32)
+        for row, offset in zip(values, self._neighbours, strict=True):
+            self._voxels[offset:].take(index, out=row, mode="wrap")  # the default mode would copy through a buffer
+        for fraction in positions:
+            values, far = values[: len(values) // 2], values[len(values) // 2 :]
+            far -= values
+            far *= fraction
+            values += far
+        return values[0]

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from nibabel.orientations import apply_orientation, io_orientation
@@ -40,6 +41,10 @@ class Scan:
     @property
     def spacing_mm(self) -> np.ndarray:
         return np.linalg.norm(self.affine[:3, :3], axis=0)
+
+    @cached_property
+    def minimum(self) -> float:
+        return float(self.voxels.min())
 
     @property
     def digest(self) -> str:

@@ -6,8 +6,6 @@ import os
 from alzoo.files import PathLike
 from alzoo.imaging.addresses import open_address, refusing, walk
 from alzoo.imaging.archives import as_text
-from alzoo.imaging.formats.dicom_choice import t1_addresses
-from alzoo.imaging.formats.dicom_headers import Header
 from alzoo.imaging.formats.dicom_series import Series
 from alzoo.imaging.formats.names import is_volume
 from alzoo.imaging.reading import read_scan
@@ -22,7 +20,6 @@ __all__ = [
     "resolve",
     "scan_digest",
     "scan_files",
-    "series_headers",
     "split_series",
     "walk",
 ]
@@ -35,13 +32,6 @@ def find_scans(path: PathLike) -> list[str]:
     series, is listed too, so that reading it gives the reason and the rest of a batch goes on.
     """
     return survey(os.fspath(path)).scans or [as_text(path)]
-
-
-def series_headers(path: PathLike) -> dict[str, Header]:
-    """The header of each DICOM series among ``find_scans(path)``, by its address, to tell whose it is and from when."""
-    found = survey(os.fspath(path)).series
-    headers = {place: series.typical for series in found for place in (series.home, series.address)}
-    return {address: headers[address] for address in t1_addresses(found) if address in headers}
 
 
 def scan_files(address: PathLike) -> list[str]:

@@ -2,11 +2,12 @@
 
 import os
 
+import torch
 from monai.config import KeysCollection
 from monai.data import MetaTensor
 
 from alzoo.files import PathLike
-from alzoo.imaging.checks import check_head
+from alzoo.imaging.checks import checked_head
 from alzoo.imaging.reading import read_scan
 from alzoo.imaging.scan import Scan
 from alzoo.transforms.tensors import AFFINE, CORRELATION, RIGID, SCAN_DIGEST, ScanTransform, as_scan, as_tensor
@@ -26,7 +27,9 @@ class LoadImageScand(ScanTransform):
 
 
 class CheckHeadd(ScanTransform):
-    """Align the scan to MNI space and refuse it unless it is a whole T1 head. The voxels are not changed.
+    """Align the scan to MNI space and refuse it unless it is a whole T1 head.
+
+    Air that is bright, or not at zero, is put at zero. The voxels of an ordinary scan are not changed.
 
     Args:
         skull: Whether scans must have their skull, or must be stripped of it.
@@ -37,6 +40,6 @@ class CheckHeadd(ScanTransform):
         self.skull = skull
 
     def apply(self, image: MetaTensor) -> MetaTensor:
-        alignment = check_head(as_scan(image), skull=self.skull)
+        scan, alignment = checked_head(as_scan(image), skull=self.skull)
         found = {RIGID: alignment.rigid, AFFINE: alignment.affine, CORRELATION: alignment.correlation}
-        return MetaTensor(image.as_tensor(), meta={**image.meta, **found})
+        return MetaTensor(torch.from_numpy(scan.voxels).reshape(image.shape), meta={**image.meta, **found})

@@ -7,12 +7,13 @@ import torch
 from monai.config import KeysCollection
 from monai.data import MetaTensor
 from nibabel import orientations
-from nibabel.affines import from_matvec, voxel_sizes
+from nibabel.affines import apply_affine, from_matvec, voxel_sizes
 
 from alzoo.errors import AlzooError
+from alzoo.imaging.background import remove_offset
 from alzoo.imaging.reslice import reslice
 from alzoo.imaging.scan import Grid, Scan
-from alzoo.imaging.template import MNI_GRID
+from alzoo.imaging.template import MNI_GRID, brain_centre_mm
 from alzoo.transforms.tensors import RIGID, SAVED_AFFINE, SOURCE_GRID, ScanTransform, as_scan, describe_grid
 
 # The directions of a stack's axes (slice, row, column), so that a slice looks as it does in a viewer.
@@ -27,9 +28,12 @@ class _Reslice(ScanTransform):
     def grid(self, scan: Scan) -> Grid:
         raise NotImplementedError
 
+    def placed(self, grid: Grid, image: MetaTensor) -> Grid:
+        return grid
+
     def apply(self, image: MetaTensor) -> MetaTensor:
-        scan = as_scan(image)
-        grid = self.grid(scan)
+        scan = as_scan(image) if RIGID in image.meta else remove_offset(as_scan(image))  # else CheckHeadd did it
+        grid = self.placed(self.grid(scan), image)
         to_scan = np.asarray(image.meta[RIGID]) if self.in_mni else np.eye(4)
         voxels = torch.from_numpy(reslice(scan, grid, to_scan)).unsqueeze(0)
         placed = {"affine": torch.tensor(to_scan @ grid.affine), "space": "RAS", "original_channel_dim": 0}
@@ -81,20 +85,39 @@ class CropCubed(_Reslice):
 
     The sagittal slices are padded to a square and the volume is stretched to a cube. A fixed box is cut from
     the cube, and every ``step``-th voxel is kept. The axes run to the right, down and back.
+
+    Args:
+        field_of_view_mm: The width and the sagittal edge that are stretched to the cube. The box is then centred on
+            the brain, so that padding and neck coverage do not count; the head is still neither turned nor scaled.
+            Without it, they are the scan's own field of view.
     """
 
     def __init__(
-        self, keys: KeysCollection, *, cube: int, start: Sequence[int], stop: Sequence[int], step: int
+        self,
+        keys: KeysCollection,
+        *,
+        cube: int,
+        start: Sequence[int],
+        stop: Sequence[int],
+        step: int,
+        field_of_view_mm: Sequence[float] = (),
     ) -> None:
         super().__init__(keys)
         self.cube = cube
         self.start = np.array(start)
         self.stop = np.array(stop)
         self.step = step
+        self.field_of_view_mm = tuple(field_of_view_mm)
+
+    def placed(self, grid: Grid, image: MetaTensor) -> Grid:
+        if not self.field_of_view_mm:
+            return grid
+        brain_mm, axes = apply_affine(np.asarray(image.meta[RIGID]), brain_centre_mm()), grid.affine[:3, :3]
+        return Grid(grid.shape, from_matvec(axes, brain_mm - axes @ (np.array(grid.shape) - 1) / 2))
 
     def grid(self, scan: Scan) -> Grid:
         own = _reoriented(scan.grid, PLANES["sagittal"])
-        width, *side = _extent_mm(own)
+        width, *side = self.field_of_view_mm or _extent_mm(own)
         cube = _centred_on(own, np.full(3, self.cube), np.array([width, max(side), max(side)]) / self.cube)
         i, j, k = np.ceil((self.stop - self.start) / self.step).astype(int).tolist()
         return Grid((i, j, k), cube.affine @ from_matvec(np.eye(3) * self.step, self.start))

@@ -23,7 +23,7 @@ _RESEND = "Export or copy the whole series again."
 
 
 def read_series(address: str, series: Series) -> tuple[np.ndarray, np.ndarray]:
-    """Return float32 voxels (i, j, k) and the affine from voxel indices to RAS mm."""
+    """Return the voxels (i, j, k) and the affine from voxel indices to RAS mm."""
     headers = _main_stack(address, series.headers)
     first = headers[0]
     slices = sum(header.frames for header in headers)

@@ -25,7 +25,7 @@ _MGH_GOOD_RAS_FLAG = slice(28, 30)
 
 
 def read_nifti(address: str, files: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Return float32 voxels (i, j, k) and the affine to RAS mm. ``files`` is one file, or header, voxels and .mat."""
+    """Return the voxels (i, j, k) and the affine to RAS mm. ``files`` is one file, or header, voxels and .mat."""
     header_file, *others = files
     with _open(header_file) as stream:
         block = stream.read(nib.Nifti2Header.sizeof_hdr)
@@ -47,6 +47,8 @@ def read_nifti(address: str, files: list[str]) -> tuple[np.ndarray, np.ndarray]:
     with _open(others[0] if others else header_file) as stream:
         stored = array_from_file(shape, dtype, cast(Any, stream), offset, mmap=False)
         stream.read(2**16)  # gzip and zip test their checksums only at the end
+    if slope in (None, 1) and not intercept:
+        return stored, affine
     voxels = stored.astype(np.float32, copy=False)
     if slope not in (None, 1):
         voxels *= slope

@@ -60,6 +60,11 @@ def test_labels(root, given, read):
     assert " ".join(table["diagnosis"]) == read
 
 
+def test_targets_from_another_column_need_not_follow_the_subgroup(root):
+    header = "image,participant_id,enrolment_group,subgroup,target"
+    assert len(read_cohort(write(root / "t.csv", header, "a,1,LMCI,eDAT,LMCI", "b,2,CN,pMCI,CN", "c,3,SMC,sNC,"))) == 3
+
+
 def test_a_table_for_scoring_needs_no_ids_or_labels(root):
     path = write(root / "t.csv", "image", "a.nii", "b.nii")
     assert len(load_cohort(path, require_participants=False)) == 2

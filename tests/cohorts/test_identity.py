@@ -53,6 +53,7 @@ def test_datasets_part_namesakes_across_tables_but_not_within_a_split():
     )
     known, found = match_people(ours, new)
     assert np.isin(found, known).tolist() == [True, False, True, True, False]
+    assert np.isin(*match_people(table(["12"]), ours)).all()
     assert np.isin(*match_people(table(["1"]), ours)).all()  # without a dataset it may be anyone's
     assert people(table(["001", "001", "P001"], dataset=["A", "B", "A"])).nunique() == 1
 

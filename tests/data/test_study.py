@@ -134,6 +134,11 @@ def test_another_clinics_namesake_is_unseen_with_a_caveat(study, scans, tmp_path
     assert "taken for other people" in run.caveats(new)[0] and not run.caveats(new[:1])
 
 
+def test_an_id_that_was_kept_with_a_person_but_left_out_is_remembered(study, scans, tmp_path):
+    later_wave = scans[:1].assign(dataset="A2", diagnosis="MCI")
+    assert len(run_of(study(pd.concat([scans[1:], later_wave])), tmp_path).unseen_by(later_wave)[0]) == 1
+
+
 def test_fine_tuning_hands_on_who_was_seen_and_what_is_unknown(study, scans, tmp_path):
     first, second = study(scans[:12]), study(scans[12:])
     earlier = run_of(first, tmp_path / "first")
@@ -208,7 +213,7 @@ def test_a_datalist_gives_the_cohort_and_its_split(study, scans, tmp_path):
         study(path).splits  # noqa: B018
 
 
-@pytest.mark.parametrize("name", ["status", "role", "fold", "target"])
+@pytest.mark.parametrize("name", ["status", "role", "fold", "target", "Status"])
 def test_a_users_column_may_have_the_name_of_one_of_ours(study, scans, name):
     cohort = scans.assign(**{name: scans["diagnosis"].map({"NC": "control", "DAT": "case"})})
     found = study(cohort, label=name)
@@ -227,6 +232,7 @@ def test_the_table_of_prepare_gives_its_prepared_files(study, scans, tmp_path, c
     write_cohort(read_cohort(tmp_path / "scans.tsv"), tmp_path / "moved" / "scans.tsv")
     found = study(tmp_path / "moved" / "scans.tsv", prepared=True)
     assert set(found.splits["image"]) == set(files) and found.left_out["kind"].tolist() == ["scan refused"]
+    assert set(found.splits["source_image"]) == set(scans["image"][1:])
     with caplog.at_level(logging.WARNING):
         assert use_prepared(read_cohort(tmp_path / "scans.tsv"))["image"].tolist() == files
     assert "1_V1" in caplog.text

@@ -18,7 +18,7 @@ from alzoo.cohorts.ids import plain, read_id, study_id
 
 # Of a scan's files, of its voxels in any container, and of the network's input.
 DIGESTS = ("digest", "scan_digest", "input_digest")
-ALIASES = "aliases"  # as JSON, the id and dataset of each copy of this scan that was left out
+ALIASES = "aliases"  # as JSON, the ids and datasets of this person in rows that were left out
 IDENTITY = ("participant_id", "dataset", *DIGESTS, ALIASES)
 
 _Links = list[list[Hashable]]  # for each row, marks; rows that share one are joined

@@ -76,7 +76,7 @@ def read_id(participant: str, dataset: str, datasets: frozenset[str]) -> Reading
         text = stem
     study, spelt = study_id(f"{dataset}_{text}" if text.isdecimal() else text)
     if study:
-        return Reading(_key(spelt), "", "", "")
+        return Reading(_key(spelt), dataset * text.isdecimal(), _key(text), "")
     number = re.fullmatch(r"[^\W\d_]+[\W_]?(\d+)", text)
     return Reading(_key(text) or text, dataset, _key(plain(text)), _key(number[1]) if number else "")
 

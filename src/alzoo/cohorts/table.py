@@ -28,6 +28,7 @@ COLUMNS = (
     "dataset",
     "synthetic",
 )
+_IMAGES = ("image", "source_image")  # the second is the raw scan behind a prepared image
 _NAMES = {column_key(name): name for name in COLUMNS} | {"enrollmentgroup": "enrolment_group"}
 _TIDY = {
     "diagnosis": vocabulary.diagnoses,
@@ -56,7 +57,7 @@ def read_cohort(path: PathLike, *, require_participants: bool = True) -> pd.Data
 def write_cohort(table: pd.DataFrame, path: PathLike) -> None:
     """Write a table with its ``image`` column relative to the file, so that the two can be moved together."""
     folder = Path(path).parent.resolve()
-    paths = {"image": [_relative(image, folder) for image in table["image"].tolist()]}
+    paths = {name: [_relative(cell, folder) for cell in table[name].tolist()] for name in _IMAGES if name in table}
     if names_prepared_files(table):
         paths["prepared"] = [cell and _relative(str(folder / cell), folder) for cell in table["prepared"].tolist()]
     write_table(table.assign(**paths), path)
@@ -89,7 +90,7 @@ def tidy(table: pd.DataFrame, path: PathLike, *, date_order: DateOrder | None = 
     if "date" in table:
         table["date"] = to_dates(table["date"], path, order=date_order)
     folder = str(Path(path).parent.resolve())
-    for name in ["image"] * ("image" in table) + ["prepared"] * names_prepared_files(table):
+    for name in [name for name in _IMAGES if name in table] + ["prepared"] * names_prepared_files(table):
         table[name] = [_absolute(cell, folder) for cell in table[name].tolist()]
     return table
 
@@ -110,7 +111,8 @@ def require_filled(table: pd.DataFrame, name: str, path: PathLike) -> None:
 
 def refuse_contradictions(table: pd.DataFrame, path: object) -> None:
     """Refuse a tidy table, indexed by line, in which a row's diagnosis or target is at odds with its subgroup."""
-    for name in [name for name in ("diagnosis", "target") if name in table and "subgroup" in table]:
+    names = ["diagnosis"] + ["target"] * ("target" in table and not _has_own_targets(table))
+    for name in [name for name in names if name in table and "subgroup" in table]:
         pairs = table[[name, "subgroup"]].drop_duplicates()
         for line, cell, subgroup in zip(pairs.index, pairs[name], pairs["subgroup"], strict=True):
             if subgroup in SUBGROUP_TARGETS and (stage := vocabulary.stage(cell)):
@@ -122,6 +124,17 @@ def refuse_contradictions(table: pd.DataFrame, path: object) -> None:
                         f" {' or '.join(sorted(allowed))}. Correct one of them, or remove the subgroup column and let"
                         " `alzoo cohort` work it out again."
                     )
+
+
+def _has_own_targets(table: pd.DataFrame) -> bool:
+    """Whether the targets repeat another column, such as the enrolment group, which need not follow the subgroup."""
+    rows = table[table["target"] != ""]
+    stages = {cell: vocabulary.stage(cell) or cell for cell in rows["target"].unique()}
+    for name in rows.columns.difference(["target", "prediction"]):
+        pairs = set(zip(rows["target"], rows[name], strict=True))
+        if all(stages[target] == (vocabulary.stage(str(cell)) or cell) for target, cell in pairs):
+            return True
+    return False
 
 
 def _absolute(image: str, folder: str) -> str:

@@ -40,7 +40,7 @@ def choose_task(
         classes = list(dict.fromkeys(str(name) for name in named))
     column = _filled_column(cohort, list(paper_tasks) if label is None else [str(label)])
     values = sorted(set(cohort[column]) - {""}, key=_stage)
-    asked = str(label) if column == own_name(str(label)) else column
+    asked = bare if own_name(bare := column.removeprefix("cohort_")) == column else column
     if classes is None:
         _refuse_measurement(asked, values, cohort[column].ne("").sum())
     label_map = {value: value for value in values}
@@ -73,7 +73,7 @@ def choose_task(
 def find_column(cohort: pd.DataFrame, name: str) -> str | None:
     """The column that the user means by ``name``, in any letter case."""
     by_lower_case = {column.lower(): column for column in cohort.columns}
-    return next((column for column in (own_name(name), name) if column in cohort), by_lower_case.get(name.lower()))
+    return own_name(name) if own_name(name) in cohort else by_lower_case.get(own_name(name).lower())
 
 
 def paper_map(task: Mapping[str, str] | Sequence[str]) -> dict[str, str]:

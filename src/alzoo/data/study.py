@@ -15,7 +15,7 @@ from alzoo.data.fingerprint import digest
 from alzoo.data.given_split import GivenSplit
 from alzoo.data.labels import PaperTasks, Task, choose_task, find_column, paper_map
 from alzoo.data.splits import TEST, SplitPlan, check_no_overlap
-from alzoo.data.triage import NO_LABEL, NO_SPLIT, OTHER_CLASS, REFUSED, leave_out_copies, preprocess
+from alzoo.data.triage import NO_LABEL, NO_SPLIT, OTHER_CLASS, REFUSED, aliases, leave_out_copies, preprocess
 from alzoo.errors import AlzooError
 from alzoo.jobs.ranks import rank
 
@@ -113,8 +113,9 @@ class Study:
     def splits(self) -> pd.DataFrame:
         """One row for each usable scan, or each slice if those are split, in each fold."""
         usable = self._triage[self._triage["kind"] == ""]
-        added = usable[["image", "target", "digest", "scan_digest", "person", identity.ALIASES]]
-        scans = self.cohort.loc[usable.index].assign(**added)
+        scans = self.cohort.loc[usable.index]
+        scans = use_prepared(scans) if self.prepared else scans
+        scans = scans.assign(**usable[["target", "digest", "scan_digest", "person", "aliases"]])
         scans = scans.sort_values([name for name in _ORDER if name in scans])
         units = scans["person" if self.plan.unit == "participant" else "digest"]
         if self.plan.unit == "slice":
@@ -175,7 +176,7 @@ class Study:
         return given
 
     def _note(self, note: str) -> None:
-        if note:
+        if note and note not in self.notes:
             self.notes.append(note)
             _log.log(logging.DEBUG if rank() else logging.INFO, note)
 
@@ -186,9 +187,8 @@ class Study:
         self._check_people(rows)  # before the slow part
         preprocess(rows, self.cache, prepared=self.prepared)
         self._check_people(rows)
-        self._note(identity.look_alike_note(rows, rows["person"]))
         leave_out_copies(rows, self._name)
-        return rows
+        return rows.assign(aliases=aliases(rows))
 
     def _labelled(self) -> pd.DataFrame:
         values = self.cohort[own_name(self.task.label)]
@@ -208,6 +208,7 @@ class Study:
 
     def _check_people(self, rows: pd.DataFrame) -> None:
         rows["person"] = identity.people(rows)
+        self._note(identity.look_alike_note(rows, rows["person"]))
         usable = rows[rows["kind"] == ""]
         if self._given:
             self._given.refuse_dividing(usable)

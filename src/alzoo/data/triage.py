@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from alzoo.cohorts.identity import ALIASES, DIGESTS, same_scans
+from alzoo.cohorts.identity import DIGESTS, same_scans
 from alzoo.data.cache import InputCache
 from alzoo.data.parallel import attempt, map_scans
 from alzoo.errors import AlzooError, ScanRefused
@@ -45,8 +45,7 @@ def preprocess(rows: pd.DataFrame, cache: InputCache, *, prepared: bool) -> None
 
 
 def leave_out_copies(rows: pd.DataFrame, source: str) -> None:
-    """Keep the first row of each scan, with the other ids that its copies go by as its ``ALIASES``."""
-    rows[ALIASES] = ""
+    """Keep the first row of each scan."""
     usable = rows[rows["kind"] == ""]
     usable = usable.assign(scan=same_scans(usable))
     for _, copies in usable[usable.duplicated("scan", keep=False)].groupby("scan"):
@@ -57,5 +56,11 @@ def leave_out_copies(rows: pd.DataFrame, source: str) -> None:
                 f" one is {first['target']} and the other {other['target']}. Remove the wrong row."
             )
         rows.loc[copies.index[1:], ["kind", "reason"]] = COPY, f"The same image as {first['image']}"
-        if aliases := copies[["participant_id", "dataset"]].drop_duplicates()[1:].to_numpy().tolist():
-            rows.loc[copies.index[0], ALIASES] = json.dumps(sorted(aliases))
+
+
+def aliases(rows: pd.DataFrame) -> list[str]:
+    """For each row, as JSON, the ids and datasets that its ``person`` has only in rows that are left out."""
+    ids = rows.sort_values("kind").drop_duplicates(["participant_id", "dataset"])
+    lost = ids[(ids["kind"] != "") & ids["person"].isin(ids.loc[ids["kind"] == "", "person"])].groupby("person")
+    found = {name: json.dumps(sorted(group[["participant_id", "dataset"]].to_numpy().tolist())) for name, group in lost}
+    return [found.get(name, "") for name in rows["person"]]

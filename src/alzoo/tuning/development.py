@@ -33,9 +33,9 @@ class DevelopmentStudy(Study):
     def classes(self) -> list[str]:
         return list(self._task_settings["classes"])
 
-    @property
-    def plan(self) -> SplitPlan:
-        return self._asked_plan
+    @cached_property
+    def _given(self) -> None:
+        return None
 
     @cached_property
     def splits(self) -> pd.DataFrame:

@@ -7,8 +7,8 @@ from sklearn.metrics import roc_auc_score
 from alzoo.errors import AlzooError
 from alzoo.evaluation import check_columns, evaluate_predictions, headline
 from alzoo.evaluation.baseline import Baseline
-from alzoo.evaluation.predictions import as_text
 from alzoo.evaluation.scored import Scored
+from alzoo.tables import as_text
 from tests.evaluation.samples import make_run
 
 
@@ -62,7 +62,8 @@ def test_columns_are_checked_against_a_cohort():
 def test_a_matched_study_gives_chance_and_no_less():
     table = study(20).assign(age=np.arange(60, 70).repeat(2), sex=list("FFMM" * 5))
     table["participant_id"] = np.random.default_rng(0).permutation(20)
-    metrics = evaluate_predictions(table)
+    metrics = evaluate_predictions(table.assign(p_DAT=0.4))
+    assert metrics["combined"]["auc"]["value"] == 0.5
     assert metrics["baseline"]["auc"]["low"] < metrics["baseline"]["auc"]["value"] == 0.5
 
 

@@ -45,6 +45,7 @@ def test_every_spelling_gives_the_same_table(read, text):
     [
         ("participant_id,target,p_AD,p_CN|a,CN,0.2,0.8|b,AD,0.9,0.1", ["CN", "AD"]),
         ("participant_id,target,p_patient|a,control,0.2|b,patient,0.9", ["control", "patient"]),
+        ("participant_id,target,p_case,p_control|a,control,0.2,0.8|b,case,0.9,0.1", ["control", "case"]),
         ("participant_id,target,p_0,p_1|a,0.0,0.8,0.2|b,1.0,0.1,0.9", ["0", "1"]),
         ("participant_id,target,p_AD,p_CN,p_MCI|a,CN,0.33,0.34,0.32|b,AD,0.9,0.1,0", ["AD", "CN", "MCI"]),
     ],
@@ -89,6 +90,11 @@ def test_rows_that_cannot_be_evaluated_are_counted(read):
     assert metrics["left_out"] == {"reverter": 1, "other_dementia": 1, "no true class": 1, "no score": 2}
     with pytest.raises(AlzooError, match="nothing to evaluate"):
         evaluate_predictions(table.tail(5))
+
+
+def test_a_target_that_contradicts_its_subgroup_is_refused(read):
+    with pytest.raises(AlzooError, match="line 3: target is NC, but the subgroup sDAT"):
+        evaluate_predictions(read("participant_id,target,subgroup,p_DAT|a,NC,sNC,0.4|b,NC,sDAT,0.9"))
 
 
 def test_a_stated_prediction_that_the_probabilities_contradict_is_reported(read):

@@ -57,7 +57,8 @@ class Baseline:
         """The same regression with a model's log odds added, always cross-validated on the scored rows."""
         if self.scores is None:
             return None
-        return _cross_validated(np.c_[self._features, centred_logits(model.probabilities)], self._scored)
+        scores = _cross_validated(np.c_[self._features, centred_logits(model.probabilities)], self._scored)
+        return scores and _at_least_chance(scores, self._scored)
 
     def _fit(self, others: pd.DataFrame | None) -> str:
         scored, n_classes = self._scored, len(self._scored.classes)
@@ -75,10 +76,8 @@ class Baseline:
         if self.scores is None:
             return "Not available: there are too few participants of two classes to fit it."
         text = f"Logistic regression on {joined(self._predictors)}, with the classes weighted equally, {how}."
-        # In a matched study, whatever goes with the class in one part must go against it in the rest.
-        auc = point_metrics(scored.targets, self.scores.ranking)["auc"]
-        if auc is not None and auc < 0.5:
-            self.scores = Scores.of(np.full_like(scored.probabilities, 1 / n_classes))
+        if (scores := _at_least_chance(self.scores, scored)) is not self.scores:
+            self.scores = scores
             text += " It did worse than chance, which would flatter the model, so equal odds for everyone stand in."
         return text
 
@@ -90,6 +89,12 @@ def participant_folds(scored: Scored, strata: np.ndarray) -> Iterator[np.ndarray
     order = np.lexsort((np.random.default_rng(0).random(len(highest)), highest))
     folds = (order.argsort() % FOLDS)[scored.participants]
     return (folds == fold for fold in np.unique(folds))
+
+
+def _at_least_chance(scores: Scores, scored: Scored) -> Scores:
+    """In a matched study, whatever goes with the class in one part must go against it in the rest."""
+    auc = point_metrics(scored.targets, scores.ranking)["auc"]
+    return scores if auc is None or auc >= 0.5 else Scores.of(np.full_like(scores.ranking, 1 / len(scored.classes)))
 
 
 def _cross_validated(features: np.ndarray, scored: Scored) -> Scores | None:

@@ -6,14 +6,13 @@ from functools import lru_cache
 import pandas as pd
 
 from alzoo.cohorts.subgroups import SUBGROUP_TARGETS, SUBGROUPS
-from alzoo.cohorts.vocabulary import diagnoses
+from alzoo.cohorts.vocabulary import diagnoses, severity, stage
 from alzoo.errors import AlzooError
 from alzoo.tables import to_numbers
 
 PREFIX = "p_"
 # What rounding to two decimals can add to a row's sum, for each class.
 ROUNDING = 0.005 + 1e-9
-_SYNONYMS = {"nc": "NC", "cn": "NC", "dat": "DAT", "ad": "DAT"}
 _OPPOSITES = {"DAT": "NC", "NC": "DAT", "AD": "CN", "CN": "AD", "1": "0"}
 
 
@@ -23,7 +22,12 @@ def is_dementia_score(classes: Sequence[str]) -> bool:
 
 
 def class_probabilities(table: pd.DataFrame, source: object, classes: Sequence[str] | None) -> pd.DataFrame:
-    """Checked floats with a column named for each class. A row without a score is NaN."""
+    """Checked floats with a column named for each class; of two, the ill one last. A row without a score is NaN."""
+    values = _found_probabilities(table, source, classes)
+    return values[sorted(values, key=severity)] if values.shape[1] == 2 and not classes else values
+
+
+def _found_probabilities(table: pd.DataFrame, source: object, classes: Sequence[str] | None) -> pd.DataFrame:
     spellings = {(PREFIX + name).upper(): PREFIX + name for name in classes or () if PREFIX + name not in table}
     table = table.rename(columns=lambda name: spellings.get(name.upper(), name))
     found = [name.removeprefix(PREFIX) for name in table.columns if name.startswith(PREFIX)]
@@ -81,7 +85,7 @@ def _key(name: str) -> str:
     try:
         return f"{float(name):g}"
     except ValueError:
-        return _SYNONYMS.get(name.casefold(), name.casefold())
+        return stage(name) if stage(name) in ("NC", "DAT") else name.casefold()
 
 
 def _probabilities(table: pd.DataFrame, names: list[str], source: object) -> pd.DataFrame:
@@ -98,10 +102,7 @@ def _probabilities(table: pd.DataFrame, names: list[str], source: object) -> pd.
             f"{source}, line {wrong.idxmax()}: {', '.join(PREFIX + name for name in names)} sum to"
             f" {sums[wrong.idxmax()]:.4g}, not 1. Give the softmax output, with a column for every class."
         )
-    order = list(values.columns)
-    if len(order) == 2 and diagnoses(pd.Series(order, dtype=str))[0] == "DAT":
-        order.reverse()
-    return values[order]
+    return values
 
 
 def _shares(column: pd.Series, source: object) -> pd.Series:

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from alzoo.errors import AlzooError
-from alzoo.evaluation.predictions import as_text
-from alzoo.tables import column_key
+from alzoo.tables import as_text, column_key
 
 Names = str | Sequence[str]
 DEFAULT_BASELINE = ("age", "sex")

@@ -107,16 +107,22 @@ def conclusions(comparison: Mapping[str, Any]) -> dict[str, str]:
 
 
 def verdict(comparison: Mapping[str, Any]) -> str:
-    """Which differences in AUC, or in accuracy for one true class, have an interval that leaves out zero."""
+    """Which differences in AUC, or in accuracy for one true class, have an interval that leaves out zero.
+
+    A group is named only where it shows something that all the scans together do not.
+    """
     differences = comparison["differences"]
     metric, word = main_metric(differences[0])
-    sentences = [f"{_winner(found)}." for found in differences if excludes_zero(found[metric])]
-    sentences = sentences or [f"Taken together, these scans do not show that any model has a higher {word}."]
+    overall = [found for found in differences if excludes_zero(found[metric])]
+    sentences = [f"{_winner(found)}." for found in overall] or [
+        f"Taken together, these scans do not show that any model has a higher {word}."
+    ]
     if len(differences) > 1:
         sentences.append(f"The differences' intervals are corrected for {len(differences)} comparisons.")
     sentences += [
         f"Where {found['grouping'].replace('_', ' ')} is {found['group']}, {_winner(found)}."
         for found in comparison["differing_groups"]
+        if _ranked(found) not in map(_ranked, overall)
     ]
     return " ".join(sentences)
 
@@ -134,11 +140,14 @@ def comparison_headline(comparison: Mapping[str, Any]) -> str:
     return "\n".join([*lines, verdict(comparison)])
 
 
+def _ranked(difference: Mapping[str, Any]) -> list[str]:
+    """The better model's name, then the other's."""
+    return [difference[key] for key in ("ba" if difference[main_metric(difference)[0]]["value"] > 0 else "ab")]
+
+
 def _winner(difference: Mapping[str, Any]) -> str:
-    metric, word = main_metric(difference)
-    value = difference[metric]["value"]
-    better, worse = (difference[key] for key in ("ba" if value > 0 else "ab"))
-    size = format_estimate(metric, {"value": abs(value), "low": None}, signed=True)
+    (metric, word), (better, worse) = main_metric(difference), _ranked(difference)
+    size = format_estimate(metric, {"value": abs(difference[metric]["value"]), "low": None}, signed=True)
     return f"{better} has a higher {word} than {worse} ({size})"
 
 

@@ -90,7 +90,7 @@ def findings(metrics: Mapping[str, Any]) -> dict[str, str]:
     if (mean := metrics.get("mean_fold_auc")) is not None:
         aucs = (f"{fold['auc']['value']:.3f}" if fold["auc"] else "undefined" for fold in metrics["by_fold"].values())
         found["AUC by fold"] = f"{', '.join(aucs)}; mean {mean:.3f}"
-        if mean - metrics["auc"]["value"] > POOLING_LOSS:
+        if mean > max(metrics["auc"]["value"] + POOLING_LOSS, 0.5):
             found["AUC by fold"] += ". The pooled AUC is lower, as happens when the folds score at different levels"
     if metrics["slices"]:
         found["By slice"] = key_figures(metrics["slices"])

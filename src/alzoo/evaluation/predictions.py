@@ -10,7 +10,7 @@ from alzoo.cohorts.vocabulary import ENROLMENT_GROUPS
 from alzoo.errors import AlzooError
 from alzoo.evaluation.classes import PREFIX, class_probabilities, match_targets
 from alzoo.files import PathLike
-from alzoo.tables import column_key, read_table
+from alzoo.tables import as_text, column_key, read_table
 
 OWN_COLUMNS = ("target", "prediction", "status", "reason", "fold", "caveat", "date", "threshold", "trained_on")
 DIAGNOSES = frozenset({*STAGES, *ENROLMENT_GROUPS})
@@ -23,7 +23,7 @@ def read_predictions(path: PathLike | pd.DataFrame) -> pd.DataFrame:
     ``p_`` columns in class order (NaN for a row without a score), an absolute ``image``, and text everywhere else.
     """
     if isinstance(path, pd.DataFrame):
-        table, path = as_text(path.rename(columns=str).set_axis(range(2, len(path) + 2))), "The predictions"
+        table, path = as_text(path.set_axis(range(2, len(path) + 2))), "The predictions"
     else:
         table = read_table(path, line_index=True)
     table = table.rename(columns=_own_name)
@@ -45,7 +45,7 @@ def check_predictions(
         classes: The model's classes, if known; otherwise the ``p_`` columns give them.
     """
     scores = [name for name in table.columns if str(name).startswith(PREFIX)]
-    table = as_text(table, keep=scores)
+    table = pd.concat([as_text(table.drop(columns=scores)), table[scores]], axis=1)
     if "participant_id" not in table:
         raise AlzooError(
             f"{source}: no column 'participant_id' among {', '.join(table.columns[:15])}. Add one: intervals are"
@@ -61,26 +61,9 @@ def check_predictions(
     if len(anonymous):
         raise AlzooError(f"{source}, line {anonymous[0]}: participant_id is empty. Fill it in or remove the row.")
     probabilities = probabilities.add_prefix(PREFIX)
-    others = table.drop(columns=probabilities.columns, errors="ignore")
-    others = as_text(others).assign(target=match_targets(table, classes, source))
-    return pd.concat([others, probabilities], axis=1), classes
-
-
-def as_text(table: pd.DataFrame, *, keep: Sequence[str] = ()) -> pd.DataFrame:
-    """Every cell outside the columns ``keep`` as it would read back from a file: 3.0 is ``3``, and NaN is empty."""
-    columns = {}
-    for name in table.columns:
-        cells = table[name]
-        if name not in keep and (cells.hasnans or pd.api.types.infer_dtype(cells) != "string"):
-            cells = pd.Series([_text(cell) for cell in cells.tolist()], index=table.index, dtype=str)
-        columns[name] = cells
-    return pd.DataFrame(columns, index=table.index)
-
-
-def _text(cell: object) -> str:
-    if pd.isna(cell):
-        return ""
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+    biomarkers = as_text(table[[name for name in scores if name not in probabilities]])
+    others = table.drop(columns=scores).assign(target=match_targets(table, classes, source))
+    return pd.concat([others, biomarkers, probabilities], axis=1), classes
 
 
 def _own_name(name: str) -> str:

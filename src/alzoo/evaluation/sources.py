@@ -6,7 +6,6 @@ from typing import Self
 
 import pandas as pd
 
-from alzoo.cohorts import read_cohort
 from alzoo.errors import AlzooError
 from alzoo.evaluation.predictions import read_predictions
 from alzoo.evaluation.scored import Scored
@@ -36,7 +35,7 @@ class Source:
             raise AlzooError(f"{given} holds no {TABLE}. Name a table, or a run that has held-out predictions.")
         run = path.parent
         record = TrainingRecord.load(run) if path.name == TABLE and (run / RECORD_FILE).is_file() else None
-        splits = read_cohort(run / SPLITS_FILE) if record and (run / SPLITS_FILE).is_file() else None
+        splits = read_table(run / SPLITS_FILE) if record and (run / SPLITS_FILE).is_file() else None
         table = read_predictions(path)
         return cls(table, Scored.of(table, record, source=path), path.resolve(), splits)
 

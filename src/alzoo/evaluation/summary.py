@@ -12,11 +12,11 @@ from alzoo.evaluation.columns import DEFAULT_BASELINE, Names
 from alzoo.evaluation.curves import reliability
 from alzoo.evaluation.groups import UNKNOWN, Groups, contrasts, group, groupings
 from alzoo.evaluation.leakage import count_leaks
-from alzoo.evaluation.predictions import as_text
 from alzoo.evaluation.repeats import repeat_agreement
 from alzoo.evaluation.results import result
 from alzoo.evaluation.scored import Scored
 from alzoo.record import TrainingRecord
+from alzoo.tables import as_text
 
 
 def evaluate_predictions(

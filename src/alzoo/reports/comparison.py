@@ -118,15 +118,15 @@ def _groups_table(name: str, heading: str, results: Mapping[str, Any]) -> Table 
         return None
     mixed = any(result["differences"][0]["auc"] for result in results.values())
     metrics = {"auc": "AUC", "accuracy": "accuracy"} if mixed else {"accuracy": "accuracy"}
+    first = next(iter(metrics))
     shown, data = [], []
     for label, result in results.items():
         for difference in result["differences"]:
             a, b = difference["a"], difference["b"]
             pair = {"a": result["models"][a], "b": result["models"][b], "difference": difference}
             row = {heading: label, "A": a, "B": b} | size_cells(result)
-            for metric, word in metrics.items():
-                row |= {f"{side.upper()}: {word}": cell(metric, pair[side]) for side in "ab"}
-                row[f"B {MINUS} A: {word}"] = cell(metric, difference, signed=True)
+            row |= {f"{side.upper()}: {metrics[first]}": cell(first, pair[side]) for side in "ab"}
+            row |= {f"B {MINUS} A: {word}": cell(metric, difference, signed=True) for metric, word in metrics.items()}
             shown.append(row)
             data.append({"group": label, "a": a, "b": b} | flat(result | pair))
     caption = f"Results by {heading.lower()}."

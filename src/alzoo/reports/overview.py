@@ -7,11 +7,11 @@ import pandas as pd
 
 from alzoo.cohorts.identity import people
 from alzoo.evaluation.formatting import baseline_name, counted, findings, sample_size
-from alzoo.evaluation.predictions import as_text
 from alzoo.evaluation.scored import Scored, describe_counts
 from alzoo.record import TrainingRecord
 from alzoo.reports.demographics import demographics
 from alzoo.reports.document import Facts, Section, Table
+from alzoo.tables import as_text
 
 ROLES = ("train", "validation", "test")
 MAX_NAMED_DATASETS = 8
@@ -69,7 +69,8 @@ def methods_section(metrics: Mapping[str, Any], decision: str, training: str = "
     if metrics["combined"]:
         facts["Both combined"] = (
             "A logistic regression on the baseline's predictors and the model's log odds, cross-validated over the"
-            " evaluated participants. Its gain over the baseline is what the scan adds."
+            " evaluated participants and never counted below chance. Its gain over the baseline is what the scan"
+            " adds."
         )
     return Section("Methods", [Facts({term: text for term, text in facts.items() if text})])
 

@@ -8,11 +8,11 @@ import pandas as pd
 from alzoo.evaluation.formatting import LABELS, baseline_name
 from alzoo.evaluation.groups import group
 from alzoo.evaluation.metrics import OVERALL, PER_CLASS
-from alzoo.evaluation.predictions import as_text
 from alzoo.evaluation.scored import Scored
 from alzoo.reports import figures
 from alzoo.reports.document import Block, Plot, Section, Table
 from alzoo.reports.result_tables import cell, flat, groups_table, heading_of, metrics_table, size_cells
+from alzoo.tables import as_text
 
 Metrics = Mapping[str, Any]
 MAX_VIOLINS = 10

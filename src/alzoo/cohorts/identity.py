@@ -43,7 +43,7 @@ def certain_people(table: pd.DataFrame) -> pd.Series:
     """
     ids = [study_id(name) for name in _column(table, "participant_id")]
     datasets = ["" if study else name for (study, _), name in zip(ids, _column(table, "dataset"), strict=True)]
-    users = defaultdict(set)
+    users: dict[str, set[str]] = defaultdict(set)
     for (_, name), dataset in zip(ids, datasets, strict=True):
         users[name] |= {plain(dataset)} - {""}
     names = [f"{d}_{n}" if n and d and len(users[n]) > 1 else n for (_, n), d in zip(ids, datasets, strict=True)]
@@ -90,7 +90,7 @@ def _links(table: pd.DataFrame, *, cautious: bool) -> _Links:
     ]
     distinct = {pair for pairs in spellings for pair in pairs}
     datasets = frozenset(plain(dataset) for _, dataset in distinct) - {""}
-    readings = {pair: read_id(*pair, datasets) for pair in distinct}
+    readings = {pair: read_id(pair[0], pair[1], datasets) for pair in distinct}
     owners = defaultdict(set)
     for reading in readings.values():
         owners[reading.key].add(reading.dataset)

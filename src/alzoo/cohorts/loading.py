@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -12,7 +13,7 @@ from alzoo.errors import AlzooError
 from alzoo.files import PathLike
 from alzoo.tables import as_text, column_key, read_table
 
-CohortSource = PathLike | pd.DataFrame
+CohortSource: TypeAlias = PathLike | pd.DataFrame
 _log = logging.getLogger(__name__)
 
 

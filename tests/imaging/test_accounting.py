@@ -6,6 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pydicom
 import pytest
@@ -13,6 +14,7 @@ import pytest
 from alzoo.errors import AlzooError, ScanRefused
 from alzoo.imaging import survey
 from alzoo.imaging.reading import read_scan
+from alzoo.imaging.scan import Scan
 from alzoo.imaging.sources import find_scans, scan_digest
 from alzoo.scoring.inputs import collect_inputs
 from tests.imaging.dicom_writer import T2, write_series
@@ -101,6 +103,12 @@ def test_tags_that_vary_do_not_cut_a_series_in_two(tmp_path, tags):
     edit(write_series(SCAN, tmp_path)[-5:], **tags)
     assert find_scans(tmp_path) == [str(tmp_path)]
     assert_same_image(read_scan(f"{tmp_path}#2_MPRAGE"), SCAN)
+
+
+def test_series_that_an_anonymiser_gave_one_uid_stay_apart(tmp_path):
+    for number, scan in enumerate((SCAN, Scan(OTHER.voxels, SCAN.affine + np.eye(4, k=3)))):
+        write_series(scan, tmp_path, number=number, SeriesInstanceUID="2.25.5")
+    assert [scan_digest(address) for address in find_scans(tmp_path)] == [SCAN.digest, OTHER.digest]
 
 
 def test_an_overlay_plane_is_no_second_volume(tmp_path):

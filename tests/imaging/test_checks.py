@@ -142,3 +142,9 @@ def test_real_heads_with_severe_atrophy_are_accepted_in_the_same_pose(real_data)
         scan = read_scan(path)
         healthy = check_head(scan)
         assert error_mm(check_head(heads.atrophic(scan, healthy.affine)).rigid, healthy.rigid) < 2
+
+
+@pytest.mark.parametrize("name", ["ixi/IXI338.nii.gz", "heads/t1_with_neck.nii.gz"])
+def test_swapped_axes_are_refused_even_where_the_alignment_finds_the_brain(real_data, name):
+    swapped = heads.moved(read_scan(real_data / name), from_matvec(np.eye(3)[[1, 0, 2]]))
+    assert "orientation is wrong" in reason(swapped)

@@ -14,6 +14,7 @@ from alzoo.imaging.scan import Scan
 MAX_SPACING_MM = 2.5
 MAX_FIELD_OF_VIEW_MM = 1000
 MIN_CORRELATION = 0.3
+MAX_SIDEWAYS_DEGREES = 65
 BRAIN_SIZES = (0.6, 1.25)
 MAX_MISSING = 0.04
 MIN_WHITE_OVER_GREY = 0.03
@@ -22,6 +23,10 @@ MIN_SCALP = 0.12
 _USUAL_FIELD_OF_VIEW_MM = 200  # at least
 _USE_T1 = "Use the 3D T1 series (MPRAGE, SPGR or the like)."
 _USE_WHOLE = "Use a scan that covers the whole brain."
+_WRONG_AXES = (
+    "the header's orientation is wrong: a brain is found only with its axes flipped or swapped, so left and right "
+    "are unknown. Give the DICOM series, or convert it again with dcm2niix."
+)
 _FIX_HEADER = "Check the voxel size in the header, or export the scan again."
 
 
@@ -51,6 +56,8 @@ def check_head(scan: Scan, *, skull: bool = True) -> Alignment:
     alignment = align(coarse)
     if alignment.correlation < MIN_CORRELATION:
         fault: str | None = _fault_of_header(scan, coarse) or _why_unmatched(coarse)
+    elif alignment.rigid[0, 0] < np.cos(np.radians(MAX_SIDEWAYS_DEGREES)):
+        fault = _WRONG_AXES
     else:
         fault = _fault_of_brain(scan, coarse, alignment.affine, skull=skull)
     if faults := [text for text in (fault, _too_coarse(scan)) if text]:
@@ -83,10 +90,7 @@ def _fault_of_header(scan: Scan, coarse: Scan) -> str | None:
         return f"a brain is found only with voxels {factor:g} times the size that the header gives. {_FIX_HEADER}"
     turned = align(coarse, any_orientation=True)
     if turned.correlation >= MIN_CORRELATION and Rotation.from_matrix(turned.rigid[:3, :3]).magnitude() > np.pi / 4:
-        return (
-            "the header's orientation is wrong: a brain is found only with its axes flipped or swapped, so left and "
-            "right are unknown. Give the DICOM series, or convert it again with dcm2niix."
-        )
+        return _WRONG_AXES
     return None
 
 

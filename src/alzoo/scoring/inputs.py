@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -19,7 +20,7 @@ from alzoo.imaging.sources import scan_files
 from alzoo.imaging.survey import Survey, survey
 from alzoo.tables import TABLE_SUFFIXES
 
-Input = PathLike | pd.DataFrame
+Input: TypeAlias = PathLike | pd.DataFrame
 
 _log = logging.getLogger(__name__)
 

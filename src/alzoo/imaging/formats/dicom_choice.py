@@ -52,7 +52,7 @@ def choose_series(address: str, place: str, label: str, found: list[Series]) -> 
     if not candidates:
         raise ScanRefused(
             address,
-            f"no plain T1-weighted volume, only: {describe_series(chosen)}. "
+            f"no T1-weighted volume to score, only: {describe_series(chosen)}. "
             "Give the whole 3D T1 series (such as MPRAGE), taken without a contrast agent.",
         )
     for series in candidates:

@@ -83,7 +83,7 @@ def _split_copies(files: list[Header]) -> Iterator[list[Header]]:
 
 def _split_stacks(files: list[Header], tags: tuple[str, ...]) -> list[list[Header]]:
     """Part the files by one tag after another, for as long as they cannot be the slices of one volume."""
-    repeats = len({header.position_mm for header in files}) < len(files)
+    repeats = min(len({h.position_mm for h in files}), len({h.instance for h in files})) < len(files)
     middle = files[len(files) // 2].orientation
     askew = sum(any(abs(a - b) > 0.01 for a, b in zip(h.orientation, middle, strict=False)) for h in files)
     if not tags or not (repeats or askew > 1):

@@ -1,7 +1,7 @@
 """Headless Chromium for tests of pages."""
 
 import shutil
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -12,29 +12,37 @@ LOCAL_HOSTS = {None, "127.0.0.1", "localhost"}
 
 
 @contextmanager
-def open_page(address, *, width=1200, height=900):
-    """Yield a Playwright page showing a file or a local URL. Skips the test where there is no browser.
-
-    On leaving, fails if a script of the page threw or the page asked another machine for anything.
-    """
+def chromium():
+    """Yield a browser for several pages to share. Skips the test where there is none."""
     playwright = pytest.importorskip("playwright.sync_api")
     executable = next(filter(None, map(shutil.which, NAMES)), None)
     if executable is None:
         pytest.skip("Chromium is not installed")
+    with (
+        playwright.sync_playwright() as driver,
+        driver.chromium.launch(executable_path=executable, args=["--enable-unsafe-swiftshader"]) as browser,
+    ):
+        yield browser
+
+
+@contextmanager
+def open_page(address, *, width=1200, height=900, browser=None):
+    """Yield a Playwright page showing a file or a local URL, in a browser of its own unless one is given.
+
+    On leaving, fails if a script of the page threw or the page asked another machine for anything.
+    """
     faults = []
 
     def block(route):
         faults.append(f"network request: {route.request.url}")
         route.abort()
 
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=executable, args=["--enable-unsafe-swiftshader"])
-        try:
-            page = browser.new_page(viewport={"width": width, "height": height})
-            page.on("pageerror", lambda error: faults.append(f"script error: {error}"))
-            page.route(lambda url: urlsplit(url).hostname not in LOCAL_HOSTS, block)
-            page.goto(address.resolve().as_uri() if isinstance(address, Path) else address)
-            yield page
-        finally:
-            browser.close()
+    with (
+        nullcontext(browser) if browser else chromium() as browser,
+        browser.new_page(viewport={"width": width, "height": height}) as page,
+    ):
+        page.on("pageerror", lambda error: faults.append(f"script error: {error}"))
+        page.route(lambda url: urlsplit(url).hostname not in LOCAL_HOSTS, block)
+        page.goto(address.resolve().as_uri() if isinstance(address, Path) else address)
+        yield page
     assert not faults, faults

@@ -1,65 +1,20 @@
 import shutil
-import socket
-import threading
-import time
+import tempfile
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
 import pytest
-import uvicorn
 
 import alzoo
-from alzoo.cli.main import run
+from alzoo.imaging.alignment import align
 from alzoo.imaging.reading import read_scan
-from alzoo.service.app import create_app
-from alzoo.service.archive import PatientArchive
-from alzoo.service.models import load_models
-from alzoo.service.server import listen
-from tests.imaging.dicom_writer import write_series
-
-FORM = {"Content-Type": "multipart/form-data; boundary=b"}
-FILE_HEADER = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.nii"\r\n\r\n'
-
-
-@contextmanager
-def in_thread(models, **limits):
-    """The same app with small limits."""
-    server = uvicorn.Server(uvicorn.Config(create_app(models, token="t", **limits), log_config=None))
-    with listen("127.0.0.1", 0) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        try:
-            with httpx.Client(
-                base_url=url, headers={"Authorization": "Bearer t"}, timeout=60, trust_env=False
-            ) as client:
-                yield client
-        finally:
-            server.should_exit = True
-            thread.join()
-
-
-@contextmanager
-def unfinished_upload(client, n_bytes):
-    with socket.create_connection((client.base_url.host, client.base_url.port), timeout=30) as connection:
-        fields = {"Host": "localhost", "Authorization": client.headers["Authorization"], "Content-Length": n_bytes}
-        head = "".join(f"{name}: {value}\r\n" for name, value in (fields | FORM).items())
-        connection.sendall(f"POST /predict HTTP/1.1\r\n{head}\r\n".encode() + FILE_HEADER)
-        yield connection
-
-
-def wait_for_queue(client, length):
-    deadline = time.monotonic() + 30
-    while client.get("/health").json()["queued"] != length:
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-@pytest.fixture(scope="module")
-def models(runs):
-    return load_models(runs[1:])
+from alzoo.imaging.writing import write_scan
+from tests.imaging.heads import like_t2
+from tests.service.conftest import NAME, THRESHOLD
+from tests.service.running import FILE_HEADER, FORM, in_thread, wait_until
 
 
 def test_each_of_several_clients_gets_the_row_that_predict_writes(service, runs, archive, tmp_path):
@@ -74,19 +29,51 @@ def test_each_of_several_clients_gets_the_row_that_predict_writes(service, runs,
         assert answer["image"] == Path(row["image"]).name and "synthetic" in answer["caveat"]
         assert (answer["reason"], answer["prediction"]) == (row["reason"], row["prediction"])
         assert answer["p_DAT"] == (pytest.approx(row["p_DAT"], abs=1e-5) if row["status"] == "ok" else None)
-    assert service.upload(paths[0], model="single").json()["p_DAT"] != pytest.approx(expected[0]["p_DAT"], abs=1e-5)
     assert service.upload(paths[0], model="absent").status_code == 404
 
 
-def test_a_dicom_zip_is_scored_like_its_nifti_and_nothing_of_it_stays(service, archive, tmp_path):
-    write_series(read_scan(archive / "Poe.nii.gz"), tmp_path / "study", PatientName="Poe^Edgar")
-    study = Path(shutil.make_archive(tmp_path / "Poe", "zip", tmp_path / "study"))
-    expected = service.upload(archive / "Poe.nii.gz", name="../Poe é.NII.GZ").json()
-    assert expected["image"] == "Poe é.NII.GZ"
-    assert service.upload(study).json()["p_DAT"] == pytest.approx(expected["p_DAT"], abs=1e-3)
-    reason = service.upload(Path(shutil.make_archive(tmp_path / "many", "zip", archive))).json()["reason"]
-    assert "many.zip/" in reason and str(service.temporary) not in reason
-    assert not list(service.temporary.glob("alzoo*"))
+def test_an_answer_follows_the_threshold_and_names_its_weights_and_extras(service, models, archive, monkeypatch):
+    predictor = models["single"].predictor
+    prediction = replace(predictor.predict(archive / "Poe.nii.gz"), extras={"cognition": 1.5})
+    monkeypatch.setattr(predictor, "predict", lambda _: prediction)
+    answer = service.upload(archive / "Poe.nii.gz", model="single").json()
+    assert answer["p_DAT"] > THRESHOLD and answer["prediction"] == "DAT"
+    assert (answer["model"], answer["weights"], answer["cognition"]) == ("single", predictor.weights_digest, 1.5)
+
+
+def test_a_zips_usable_series_is_scored_and_the_rest_are_listed(service, study, p_dat, tmp_path):
+    response = service.upload(Path(shutil.make_archive(tmp_path / "study", "zip", study)))
+    answer = response.json()
+    assert answer["p_DAT"] == pytest.approx(p_dat("Poe.nii.gz"), abs=1e-3)
+    assert [answer[key] for key in ("image", "participant_id", "date")] == ["study.zip", "X0042", "2020-01-02"]
+    scored, thick, t2 = answer["scans"]
+    assert scored == {"scan": answer["scan"], "label": "Patient X0042, 2020-01-02, series 2 MPRAGE", "reason": ""}
+    assert "too coarse" in thick["reason"] and "T2-weighted" in t2["reason"]
+    assert tempfile.gettempdir() not in response.text
+
+
+def test_a_t1_is_told_from_a_t2_by_its_voxels(service, archive, p_dat, tmp_path):
+    scan = read_scan(archive / "Poe.nii.gz")
+    write_scan(like_t2(scan, align(scan).affine), tmp_path / "a.nii")
+    with zipfile.ZipFile(tmp_path / "both.zip", "w") as both:
+        both.write(tmp_path / "a.nii", "a.nii")
+        both.write(archive / "Poe.nii.gz", "b.nii.gz")
+    answer = service.upload(tmp_path / "both.zip").json()
+    assert answer["p_DAT"] == pytest.approx(p_dat("Poe.nii.gz"), abs=1e-5) and answer["series"] == "b.nii.gz"
+    assert "T1" in answer["scans"][0]["reason"]
+
+
+def test_files_of_one_name_are_kept_apart_and_inside_their_folder(service, archive):
+    response = service.upload(archive / "Roe_damaged.nii.gz", archive / "Roe_damaged.nii.gz", name="../é?.NII.GZ")
+    assert response.status_code == 422
+    assert {scan["scan"] for scan in response.json()["scans"]} == {"é_.NII.GZ", "namesake 2/é_.NII.GZ"}
+
+
+def test_an_upload_of_too_many_scans_or_files_is_refused_unread(service, monkeypatch):
+    files = [("file", (f"{number}.nii", b"")) for number in range(65)]
+    assert "65 scans, and the limit is 64" in service.client.post("/predict", files=files).json()["reason"]
+    monkeypatch.setattr("alzoo.service.uploads.MAX_UPLOAD_FILES", 64)
+    assert service.client.post("/predict", files=files).status_code == 413
 
 
 def test_only_the_empty_page_and_the_description_need_no_token(service):
@@ -100,82 +87,54 @@ def test_only_the_empty_page_and_the_description_need_no_token(service):
             assert "Roe" not in stranger.get("/").text
 
 
-def test_the_archive_lists_scans_in_time_order_and_none_from_outside(service, archive):
+def test_an_archived_scan_is_scored_by_its_number_and_explained(service, archive, p_dat):
     response = service.client.get("/archive")
-    poe, roe = response.json()
-    assert [scan["date"][:4] for scan in roe["scans"]] == ["2018", "2019", "2021"]
-    assert str(archive) not in response.text and "2 more lie outside" in service.log.read_text()
-    row = service.client.post(f"/archive/{poe['scans'][0]['number']}/predict", params={"explain": True}).json()
-    assert row["participant_id"] == "Poe" and row["p_DAT"] == service.upload(archive / "Poe.nii.gz").json()["p_DAT"]
-    assert row["regions"][0]["guided_grad_cam"] > 0 and 0 < row["outside_brain"]["saliency"] < 1
-    assert "in the model&#39;s training data" in row["report"] and str(archive) not in row["report"]
-    assert [service.client.post(f"/archive/{n}/predict").status_code for n in (-1, 4)] == [404, 404]
-
-
-@pytest.mark.parametrize(("image", "link"), [("a.nii", "a.nii"), ("a.hdr", "a.img"), ("series", "series/1.dcm")])
-def test_a_file_that_links_out_of_the_archive_is_refused_when_asked_for(tmp_path, image, link):
-    folder = tmp_path / "archive"
-    (folder / "series").mkdir(parents=True)
-    (folder / "cohort.tsv").write_text(f"image\tparticipant_id\n{image}\tp\n")
-    (folder / "a.hdr").write_bytes(b"header")
-    patients = PatientArchive(folder)
-    (tmp_path / "outside").write_bytes(b"voxels")
-    (folder / link).symlink_to(tmp_path / "outside")
-    with pytest.raises(alzoo.ScanRefused, match="outside the archive"):
-        patients.check(patients.rows[0]["image"])
-
-
-def test_a_zip_of_bare_scans_is_an_archive_too(archive, tmp_path):
-    (tmp_path / "scans").mkdir()
-    shutil.copy(archive / "Poe.nii.gz", tmp_path / "scans")
-    patients = PatientArchive(shutil.make_archive(tmp_path / "scans", "zip", tmp_path / "scans"))
-    patients.check(patients.rows[0]["image"])
-    assert [scan["image"] for patient in patients.patients() for scan in patient["scans"]] == ["scans.zip/Poe.nii.gz"]
+    assert [patient["participant_id"] for patient in response.json()] == ["112", "12", NAME]
+    assert str(archive) not in response.text and response.headers["Cache-Control"] == "no-store"
+    number = service.scans_of("112")[0]["number"]
+    row = service.client.post(f"/archive/{number}/predict", params={"explain": True}).json()
+    assert (row["number"], row["participant_id"], row["trained_on"]) == (number, "112", "yes")
+    assert row["p_DAT"] == pytest.approx(p_dat("Poe.nii.gz"), abs=1e-5)
+    assert row["regions"][0]["region"] and 0 < row["outside_brain"]["saliency"] < 1
+    assert "trained on this participant" in row["report"] and str(archive) not in row["report"]
+    assert service.client.post("/archive/0/predict").status_code == 404
 
 
 def test_an_upload_over_the_limit_gets_413_whether_or_not_it_says_its_length(service, models):
-    with unfinished_upload(service.client, 2**30 + 2**20) as connection:
+    with service.unfinished_upload(2**30 + 2**20) as connection:
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
-    with in_thread(models, max_upload_bytes=2**20) as client:
-        assert (
-            client.post("/predict", headers=FORM, content=iter([FILE_HEADER, *[bytes(2**18)] * 5])).status_code == 413
-        )
-        assert client.post("/predict", files={"file": bytes(2**20)}).status_code == 422
+    with in_thread(models, max_upload_bytes=2**20) as small:
+        chunks = iter([FILE_HEADER, *[bytes(2**18)] * 5])
+        assert small.client.post("/predict", headers=FORM, content=chunks).status_code == 413
+        assert small.client.post("/predict", files={"file": bytes(2**20)}).status_code == 422
 
 
 def test_a_full_queue_answers_503_until_a_place_is_free(models):
-    with in_thread(models, queue_size=1) as client:
-        with unfinished_upload(client, 10_000):
-            wait_for_queue(client, 1)
-            response = client.post("/predict", files={"file": b"x"})
+    with in_thread(models, queue_size=1) as small:
+        with small.unfinished_upload(10_000):
+            wait_until(lambda: small.client.get("/health").json()["queued"] == 1)
+            response = small.client.post("/predict", files={"file": b"x"})
             assert response.status_code == 503 and int(response.headers["Retry-After"]) >= 1
-        wait_for_queue(client, 0)
-        assert client.post("/predict", files={"file": b"x"}).status_code == 422
+        wait_until(lambda: small.client.get("/health").json()["queued"] == 0)
+        assert small.client.post("/predict", files={"file": b"x"}).status_code == 422
 
 
 @pytest.mark.parametrize(
     "body",
-    [{}, {"json": {"file": "a"}}, {"files": {"scan": b"x"}}, {"files": {"file": b"x"}, "data": {"model": "single"}}],
+    [
+        {},
+        {"json": {"file": "a"}},
+        {"files": {"scan": b"x"}},
+        {"files": {"file": b"x"}, "data": {"model": "single"}},
+        {"content": b"x", "headers": {"Content-Type": "application/octet-stream"}},
+    ],
 )
-def test_a_request_without_just_the_file_says_what_to_send(service, body):
+def test_a_request_without_just_the_files_says_what_to_send(service, body):
     response = service.client.post("/predict", **body)
     assert response.status_code == 400 and "`file`" in response.json()["detail"]
 
 
-def test_an_unforeseen_failure_is_logged_without_its_message(archive, runs, caplog):
-    broken = load_models(runs[1:])
-    broken["single"].predictor.preprocessing = lambda data: int(data["image"].name)
-    with in_thread(broken, archive=PatientArchive(archive)) as client:
-        assert client.post("/archive/0/predict").status_code == 500
+def test_an_unforeseen_failure_is_logged_without_its_message(service, models, monkeypatch, caplog):
+    monkeypatch.setattr(models["three"].predictor, "predict", int)
+    assert service.client.post(f"/archive/{service.scans_of(NAME)[0]['number']}/predict").status_code == 500
     assert "ValueError" in caplog.text and "Roe" not in caplog.text
-
-
-def test_mistakes_on_the_command_line_are_named(service, runs, capsys):
-    for words, message in [
-        (["--port", str(service.client.base_url.port)], "Choose another --port"),
-        (["--port", "0", "--token", "two words"], "The token must be"),
-        (["--port", "0", "--model", str(runs[0])], "Two models"),
-        (["--port", "0", "--port", "1"], "--port is given 2 times"),
-    ]:
-        assert run(["serve", "--model", str(runs[0]), *words]) == 2
-        assert message in capsys.readouterr().err

@@ -42,22 +42,20 @@ def serve(
     if not re.fullmatch(r"[!-~]+", token):
         raise AlzooError("The token must be ASCII letters, digits or punctuation. Leave it out to get a random one.")
 
+    from alzoo.jobs.scratch import remove_abandoned
     from alzoo.service import server
     from alzoo.service.app import create_app
     from alzoo.service.archive import PatientArchive
     from alzoo.service.models import load_models
 
     runs = [model] if isinstance(model, str | os.PathLike) else list(model)
+    remove_abandoned()
     server.keep_names_out_of_logs()
     with server.listen(host, port) as listener:
-        patients = PatientArchive(archive) if archive else None
         models = load_models(runs, atlas=atlas, prepared=prepared, **settings)
-        lines = [" ".join([f"Model {name}.", *each.predictor.record.caveats]) for name, each in models.items()]
-        if patients:
-            lines.append(f"The archive has {len(patients.rows):,} scans.")
-        if patients and patients.n_outside:
-            lines.append(f"{patients.n_outside:,} more lie outside {patients.root}, and are not served.")
-        lines.append(server.invitation(listener, token))
+        print(*dict.fromkeys(each.hardware for each in models.values()), *models.values(), sep="\n", flush=True)
+        patients = PatientArchive(archive) if archive else None
+        lines = [*(patients.summary() if patients else []), server.invitation(listener, token)]
         app = create_app(models, token=token, archive=patients)
-        server.run(app, listener, on_ready=lambda: print("\n".join(lines), flush=True))
+        server.run(app, listener, on_ready=lambda: print(*lines, sep="\n", flush=True))
     return Outcome(path=Path(runs[0]), summary="The service has stopped.")

@@ -11,17 +11,19 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
 from alzoo.errors import ScanRefused
+from alzoo.service import pages
 from alzoo.service.archive import PatientArchive
+from alzoo.service.middleware import EveryRequest
 from alzoo.service.models import Model
-from alzoo.service.pages import add_page
 from alzoo.service.queueing import WorkQueue
-from alzoo.service.uploads import MAX_UPLOAD_BYTES, OPENAPI_BODY, received
+from alzoo.service.studies import score_upload
+from alzoo.service.uploads import MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES, OPENAPI_BODY, received
 
 QUEUE_SIZE = 16
-_PRIVATE = {"Cache-Control": "no-store"}
 
 ModelName = Annotated[str | None, Query(description="A name from /models. By default the first.")]
 Explain = Annotated[bool, Query(description="Add `regions`, `outside_brain` and `report`, a self-contained page.")]
+ScanName = Annotated[str, Query(description="Which of several usable scans to score: a `scan` from `scans`.")]
 
 
 class Row(BaseModel):
@@ -33,6 +35,8 @@ class Row(BaseModel):
     status: Literal["ok", "refused"]
     reason: str = Field(description="Why the scan was refused.")
     prediction: str
+    model: str
+    weights: str = Field(description="The SHA-256 digest of the model's weights.")
     caveat: str = Field("", description="Must be shown wherever the score is.")
 
 
@@ -59,10 +63,11 @@ def create_app(
         version=version("alzoo"),
         docs_url=None,  # both load their scripts from a CDN
         redoc_url=None,
+        telemetry={"tracing": False, "logs": False},  # a collector would get the token, and errors that name patients
     )
     api = APIRouter(dependencies=[Depends(_token_check(token))], responses={401: {"description": "No valid token."}})
     queue = WorkQueue(queue_size)
-    patients = archive.patients() if archive else []
+    app.add_middleware(EveryRequest)
 
     def chosen(name: str | None) -> Model:
         if name is not None and name not in models:
@@ -72,41 +77,39 @@ def create_app(
     @app.get("/health")
     async def health() -> dict[str, Any]:
         """The models are loaded before the service answers at all."""
-        return {"status": "ok", "version": app.version, "queued": queue.taken}
+        limits = {"max_upload_bytes": max_upload_bytes, "max_upload_files": MAX_UPLOAD_FILES}
+        return {"status": "ok", "version": app.version, "queued": queue.taken, **limits}
 
     @api.get("/models")
     async def list_models() -> list[dict[str, Any]]:
-        records = {name: model.predictor.record for name, model in models.items()}
-        return [
-            {"name": name, "bundle": r.bundle, "classes": r.classes, "caveats": r.caveats}
-            for name, r in records.items()
-        ]
+        return [model.description for model in models.values()]
 
     @api.get("/archive")
     async def list_patients() -> JSONResponse:
-        """Each patient's scans, oldest first, with the `number` to score them by."""
-        return JSONResponse(patients, headers=_PRIVATE)
+        """Each patient's scans, oldest first, with the `number` to score them by. `time` is null if it is unknown."""
+        return JSONResponse(archive.patients if archive else [])
 
     @api.post("/predict", responses=_ANSWERS | {413: {"description": "Over 1 GiB."}}, openapi_extra=OPENAPI_BODY)
-    async def predict(request: Request, model: ModelName = None, explain: Explain = False) -> JSONResponse:
-        """Score a NIfTI, a zip of one DICOM study, or any other single file that alzoo reads."""
+    async def predict(
+        request: Request, model: ModelName = None, explain: Explain = False, scan: ScanName = ""
+    ) -> JSONResponse:
+        """Score the T1 scan in a file, a zip, or the files of a folder. `scans` lists all that the upload holds."""
         scorer = chosen(model)
         with queue.place():
-            async with received(request, max_upload_bytes) as (path, name):
-                row = await queue.run(lambda: scorer.answer(str(path), {"image": name}, explain=explain))
-        return _respond(row | {"reason": row["reason"].replace(str(path), name)})
+            async with received(request, max_upload_bytes) as (folder, files):
+                return _respond(await queue.run(lambda: score_upload(scorer, folder, files, scan, explain=explain)))
 
     @api.post("/archive/{number}/predict", responses=_ANSWERS)
     async def predict_archived(number: int, model: ModelName = None, explain: Explain = False) -> JSONResponse:
-        """Score a scan of the archive."""
+        """Score a scan of the archive. The answer repeats its `number`."""
         scorer = chosen(model)
-        if archive is None or not 0 <= number < len(archive.rows):
-            raise HTTPException(404, "The archive has no scan of that number.")
+        if archive is None or number not in archive.rows:
+            raise HTTPException(404, "The archive does not have this scan, or no longer has it. Choose it anew.")
         with queue.place():
-            return _respond(await queue.run(lambda: _answer_archived(scorer, archive, number, explain)))
+            return _respond(await queue.run(lambda: _score_archived(scorer, archive, number, explain)))
 
     app.include_router(api)
-    add_page(app, max_upload_bytes=max_upload_bytes)
+    app.include_router(pages.router)
     return app
 
 
@@ -121,16 +124,14 @@ def _token_check(token: str) -> Callable[..., Awaitable[None]]:
     return check
 
 
-def _answer_archived(model: Model, archive: PatientArchive, number: int, explain: bool) -> dict[str, Any]:
-    address = archive.rows[number]["image"]
-    row = archive.rows[number] | {"image": archive.shown(address)}
+def _score_archived(model: Model, archive: PatientArchive, number: int, explain: bool) -> dict[str, Any]:
+    row = archive.rows[number]
     try:
-        archive.check(address)
-        answer = model.answer(address, row, explain=explain)
+        answer = model.answer(archive.address(number), row, explain=explain)
     except ScanRefused as refusal:
-        answer = model.refusal(row, refusal.reason)
-    return answer | {"reason": archive.shown(answer["reason"])}
+        answer = model.refusal(row, archive.shown(refusal.reason))
+    return answer | {"number": number}
 
 
 def _respond(row: dict[str, Any]) -> JSONResponse:
-    return JSONResponse(row, 200 if row["status"] == "ok" else 422, _PRIVATE)
+    return JSONResponse(row, 200 if row["status"] == "ok" else 422)

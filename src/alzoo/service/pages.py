@@ -1,30 +1,31 @@
 """The page and its scripts, which hold no data and load nothing from elsewhere."""
 
 from importlib.resources import files
+from pathlib import PurePath
 
-from fastapi import FastAPI, Response
+from fastapi import APIRouter, HTTPException, Response
 
-from alzoo.reports.pages import render
-
-_SCRIPTS = ("viewer.js", "history.js", "service.js")
+# Spelt out, because Python's own table follows the Windows registry, and a browser runs no module of another type.
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_REPORT_PARTS = [files("alzoo.reports") / "templates" / name for name in ("base.css", "viewer.js")]
+_FILES = {file.name: file for file in [*(files("alzoo.service") / "page").iterdir(), *_REPORT_PARTS]}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; connect-src 'self'; img-src data:;"
-    " style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    " style-src 'self' 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",
 }
 
+router = APIRouter(include_in_schema=False)
 
-def add_page(app: FastAPI, *, max_upload_bytes: int) -> None:
-    page = render("service.html", max_upload_bytes=max_upload_bytes)
-    templates = files("alzoo.reports") / "templates"
-    script = "\n".join((templates / name).read_text(encoding="utf-8") for name in _SCRIPTS)
 
-    @app.get("/", include_in_schema=False)
-    async def show_page() -> Response:
-        return Response(page, headers=_HEADERS, media_type="text/html")
+@router.get("/")
+def show_page() -> Response:
+    return show_file("index.html")
 
-    @app.get("/page.js", include_in_schema=False)
-    async def show_script() -> Response:
-        return Response(script, headers=_HEADERS, media_type="text/javascript")
+
+@router.get("/page/{name}")
+def show_file(name: str) -> Response:
+    if name not in _FILES:
+        raise HTTPException(404, "The page has no such file.")
+    return Response(_FILES[name].read_bytes(), headers=_HEADERS, media_type=_MEDIA_TYPES.get(PurePath(name).suffix))

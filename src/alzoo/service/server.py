@@ -1,5 +1,6 @@
 """Listen, and say where."""
 
+import asyncio
 import logging
 import socket
 import warnings
@@ -12,6 +13,9 @@ import uvicorn
 from fastapi import FastAPI
 
 from alzoo.errors import AlzooError
+
+# After a signal, requests get this long to end. A stalled upload would otherwise stay on the disk until SIGKILL.
+GRACE_S = 3
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -43,7 +47,23 @@ def keep_names_out_of_logs() -> None:
 
 def run(app: FastAPI, listener: socket.socket, on_ready: Callable[[], None]) -> None:
     """Serve until interrupted. There is no access log: the first request's address holds the token."""
-    config = uvicorn.Config(app, access_log=False, log_level="warning", server_header=False, ws="none", lifespan="off")
+    config = uvicorn.Config(
+        app,
+        access_log=False,
+        log_level="warning",
+        server_header=False,
+        ws="none",
+        lifespan="off",
+        timeout_graceful_shutdown=GRACE_S,
+    )
     with suppress(KeyboardInterrupt):
         on_ready()
-        uvicorn.Server(config).run([listener])
+        _Server(config).run([listener])
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Let the cancelled requests delete their uploads, before uvicorn raises the signal again."""
+        await super().shutdown(sockets)
+        if self.server_state.tasks:
+            await asyncio.wait(self.server_state.tasks, timeout=GRACE_S)

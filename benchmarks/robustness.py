@@ -4,7 +4,7 @@ Run from the repository's root: python -m benchmarks.robustness RUN [--every N]
 
 Each held-out scan of the run is changed in its own space and scored again, from reading on, by the fold that held
 it out. The rows from "offset and scale" on leave the head itself as it is, and the last changes
-only the arithmetic.
+only the arithmetic, where the hardware has bfloat16.
 """
 
 import argparse
@@ -20,6 +20,7 @@ from alzoo.imaging.alignment import align
 from alzoo.imaging.reading import read_scan
 from alzoo.imaging.scan import Scan
 from alzoo.networks import PrecisionInferer
+from alzoo.networks.hardware import pick_precision
 from alzoo.scoring import Predictor
 from tests.imaging import heads
 
@@ -72,6 +73,8 @@ def main() -> None:
         for name, changed in changed_scans(scan, random):
             after = predictor.predict(changed, members=members)
             changes[name].append(np.abs(after.by_member - before.by_member).max())
+        if pick_precision("auto", predictor.device) != "bfloat16":
+            continue
         with torch.no_grad():
             logits = PrecisionInferer("bfloat16")(
                 before.image[None].to(predictor.device), predictor.network.logits, members

@@ -37,6 +37,16 @@ def test_people_who_are_all_half_right_give_no_interval_without_width(n_people):
     assert metrics["brier"]["low"] is None
 
 
+def test_a_difference_keeps_the_doubt_of_a_side_that_never_varies():
+    ill = np.arange(40) % 2
+    table = pd.DataFrame(
+        {"participant_id": range(40), "target": ill, "p_1": ill, "age": 70 + 9 * ill + np.arange(40) % 11}
+    )
+    metrics = evaluate_predictions(table)
+    gain, model = metrics["gain_over_baseline"]["auc"], metrics["auc"]
+    assert gain["low"] < gain["value"] - (model["value"] - model["low"]) < 0 < gain["value"]
+
+
 def test_a_perfect_score_on_few_people_is_not_certain():
     table = repeated_scans(np.random.default_rng(2), 12)
     metrics = evaluate_predictions(table.assign(p_DAT=np.where(table["target"] == "DAT", 0.9, 0.1)))

@@ -44,6 +44,14 @@ def test_the_patients_right_is_on_the_right():
     assert not is_outline(axial).any()
 
 
+@pytest.mark.parametrize("alignment", [Alignment(MNI, MNI, 1.0), None])
+def test_the_face_is_blank_even_in_a_refused_scan(alignment):
+    head = template_head()
+    noise = np.random.default_rng(0).uniform(0, 0.3 * head.voxels.max(), head.voxels.shape).astype(np.float32)
+    sagittal = pixels(thumbnail(with_voxels(head, head.voxels + noise), alignment))[:, :148]
+    assert sagittal[110:130, 115:135].max() < 10 < sagittal[40:60, 60:80].mean()
+
+
 def test_the_sheet_shows_refusals_then_the_worst_and_keeps_text_as_text(tmp_path, picture):
     entries = [
         Entry("good", picture, 0.7),

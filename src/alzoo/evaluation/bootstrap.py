@@ -11,6 +11,7 @@ TAIL = 0.025
 SHARE, DIFFERENCE = (0.0, 1.0), (-1.0, 1.0)
 # With fewer participants than this, resampling alone understates the uncertainty.
 FEW_PARTICIPANTS = 10
+NO_WIDTH = 1e-12
 # Rows x replicates held at once: small enough to stay in the processor's cache, whatever the table's size.
 BATCH_CELLS = 500_000
 
@@ -73,9 +74,27 @@ def estimate(
     if support > 1:
         widened = special.ndtr(np.sqrt(support / (support - 1)) * special.stdtrit(support - 1, tail))
         ends += np.quantile(replicates, [widened, 1 - widened]).tolist()
-    if support < FEW_PARTICIPANTS or np.ptp(ends) < 1e-12:
+    if support < FEW_PARTICIPANTS or np.ptp(ends) < NO_WIDTH:
         if bounds is None:
             return Estimate(value=value, low=None, high=None)
-        missed = 1 - tail ** (1 / max(support, 1))
-        ends += [value + missed * (bound - value) for bound in bounds]
+        ends += [value + _missed(support, tail) * (bound - value) for bound in bounds]
     return Estimate(value=value, low=min(ends), high=max(ends))
+
+
+def difference(a: np.ndarray, b: np.ndarray, support: int, *, shares: bool, comparisons: int = 1) -> Estimate | None:
+    """``estimate`` for ``a - b``. If only one side never varies, as a perfect score does not, its doubt is added."""
+    found = estimate(a - b, support, bounds=DIFFERENCE if shares else None, comparisons=comparisons)
+    if found is None or found["low"] is None or found["high"] is None or not shares:
+        return found
+    a_uniform, b_uniform = (np.nanmax(side) - np.nanmin(side) < NO_WIDTH for side in (a, b))
+    if a_uniform == b_uniform:
+        return found
+    value, missed = found["value"], _missed(support, TAIL / comparisons)
+    room_below = a[0] if a_uniform else 1 - b[0]
+    below = np.hypot(value - found["low"], missed * room_below)
+    above = np.hypot(found["high"] - value, missed * (1 - room_below))
+    return Estimate(value=value, low=max(float(value - below), -1.0), high=min(float(value + above), 1.0))
+
+
+def _missed(support: int, tail: float) -> float:
+    return float(1 - tail ** (1 / max(support, 1)))

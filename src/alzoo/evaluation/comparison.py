@@ -53,7 +53,7 @@ def compare_models(
     def compared(rows: Scored, grouping: str = "", label: str = "") -> dict[str, Any]:
         # A subset keeps its rows' index, which finds the same rows in each model.
         drawn = {n: Resampled(rows, s.scores[rows.rows.index], replicates=replicates) for n, s in models.items()}
-        content = counts(rows) | {
+        content: dict[str, Any] = counts(rows) | {
             "models": {name: samples.estimates() for name, samples in drawn.items()},
             "differences": [{"a": a, "b": b} | drawn[b].minus(drawn[a], comparisons=len(pairs)) for a, b in pairs],
             "baseline": None if rows.baseline is None else Resampled(rows, rows.baseline).estimates(),

@@ -33,6 +33,7 @@ def count_leaks(scored: Scored, splits: pd.DataFrame | None) -> dict[str, int | 
 def other_participants(scored: Scored, splits: pd.DataFrame) -> pd.DataFrame:
     """The run's training and validation scans, once each; or no rows if any scored participant is among them."""
     seen = splits[splits["role"] != "test"]
-    if np.isin(*match_people(scored.rows, seen)).any():
+    people, listed = match_people(scored.rows, seen)
+    if np.isin(people, listed).any():
         return seen.iloc[:0]
     return seen.drop(columns=["fold", "role"]).drop_duplicates()

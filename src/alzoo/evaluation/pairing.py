@@ -18,7 +18,7 @@ from alzoo.evaluation.metrics import Scores
 from alzoo.evaluation.scored import Scored
 
 # What identifies a scan, the surest first. Each key is tried on the rows that the earlier ones left.
-KEYS = (
+KEYS: tuple[tuple[str, ...], ...] = (
     ("participant_id", "image"),
     ("digest",),
     ("participant_id", "session_id"),

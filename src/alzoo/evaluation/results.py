@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from alzoo.evaluation.bootstrap import DIFFERENCE, REPLICATES, SHARE, Estimate, estimate, resample
+from alzoo.evaluation.bootstrap import REPLICATES, SHARE, Estimate, difference, estimate, resample
 from alzoo.evaluation.metrics import LOSSES, OVERALL, PER_CLASS, Scores, WeightedMetrics
 from alzoo.evaluation.scored import Scored
 
@@ -23,10 +23,11 @@ class Resampled:
     def minus(self, other: "Resampled", *, comparisons: int = 1) -> dict[str, Estimate | None]:
         """Paired differences from another model's scores for the same rows, as one of so many ``comparisons``."""
         return {
-            name: estimate(
-                self.samples[name] - other.samples[name],
+            name: difference(
+                self.samples[name],
+                other.samples[name],
                 min(self.metrics.support[name], other.metrics.support[name]),
-                bounds=None if name in LOSSES else DIFFERENCE,
+                shares=name not in LOSSES,
                 comparisons=comparisons,
             )
             for name in OVERALL

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from alzoo.cohorts.identity import people
-from alzoo.cohorts.subgroups import OTHER_DEMENTIA, REVERTER
+from alzoo.cohorts.subgroups import WITHOUT_TARGET
 from alzoo.cohorts.table import refuse_contradictions
 from alzoo.errors import AlzooError
 from alzoo.evaluation.classes import PREFIX, is_dementia_score
@@ -57,7 +57,7 @@ class Scored:
         reasons = np.where(table["target"] == "", "no true class", "").astype(object)
         if "subgroup" in table and is_dementia_score(classes) and (record is None or record.label == "subgroup"):
             refuse_contradictions(table[["target", "subgroup"]], source)
-            for name in (REVERTER, OTHER_DEMENTIA):
+            for name in WITHOUT_TARGET:
                 reasons[(table["subgroup"] == name).to_numpy()] = name
         reasons[np.isnan(probabilities).any(axis=1)] = "no score"
         kept, left_out = reasons == "", dict(Counter(reasons[reasons != ""]))

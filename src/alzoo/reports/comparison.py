@@ -10,7 +10,7 @@ from alzoo.evaluation.comparison import conclusions, rows_used, verdict
 from alzoo.evaluation.formatting import LABELS, baseline_name
 from alzoo.evaluation.metrics import OVERALL
 from alzoo.evaluation.pairing import Paired
-from alzoo.reports.document import Facts, Plot, Section, Table, write_report
+from alzoo.reports.document import Block, Facts, Plot, Section, Table, write_report
 from alzoo.reports.figures import roc_curves, roc_figure
 from alzoo.reports.overview import decision_rule, leakage_in_words, methods_section, split_in_words
 from alzoo.reports.result_tables import cell, flat, heading_of, metrics_table, size_cells
@@ -22,7 +22,7 @@ MINUS = "\N{MINUS SIGN}"
 
 def write_comparison_report(comparison: Comparison, paired: Paired, out: Path) -> Path:
     """Write the page, figure and tables for the result of ``compare_models``."""
-    summary = [verdict(comparison), Facts(conclusions(comparison)), f"Compared on {rows_used(comparison)}"]
+    summary: list[Block] = [verdict(comparison), Facts(conclusions(comparison)), f"Compared on {rows_used(comparison)}"]
     caption = "Results on the shared scans, with 95% intervals. For the Brier score and log loss, lower is better."
     columns = comparison["models"] | {baseline_name(comparison): comparison["baseline"]}
     performance = [
@@ -94,7 +94,7 @@ def _against_baseline(comparison: Comparison) -> Table | None:
 def _roc(paired: Paired) -> Plot | None:
     if len(paired.shared.classes) != 2 or len(set(paired.shared.targets)) != 2:
         return None
-    curves = {}
+    curves: dict[str, Any] = {}
     for name, rows in paired.models.items():
         curves |= roc_curves(rows.targets, rows.probabilities, rows.classes, name=name)
     return Plot("roc", "ROC curves on the shared scans.", roc_figure(curves))

@@ -17,6 +17,7 @@ from alzoo.imaging.alignment import Alignment
 from alzoo.imaging.reslice import Interpolator
 from alzoo.imaging.scan import Grid, Scan
 from alzoo.imaging.template import brain_centre_mm, load_brain_mask
+from alzoo.reports.faces import face_mask
 from alzoo.reports.pages import render
 
 _PIXEL_MM = 1.5
@@ -49,17 +50,18 @@ class Entry:
 
 
 def thumbnail(scan: Scan, alignment: Alignment | None = None) -> bytes:
-    """A WebP picture of three planes, with the outline of the template's brain.
+    """A WebP picture of three planes, with the outline of the template's brain and without the face.
 
     Without an alignment, as for a refused scan, the planes go through the middle of the volume and have no outline.
     """
     if alignment is None:
         middle_mm = apply_affine(scan.affine, (np.array(scan.voxels.shape) - 1) / 2)
-        values = np.hstack(_three_planes(scan, from_matvec(np.eye(3), middle_mm - brain_centre_mm())))
+        transform = from_matvec(np.eye(3), middle_mm - brain_centre_mm())
     else:
-        values = np.hstack(_three_planes(scan, alignment.affine))
+        transform = alignment.affine
+    values, shown = (np.hstack(_three_planes(image, transform)) for image in (scan, face_mask(scan, alignment)))
     low, high = np.percentile(values, (1, 99))
-    grey = np.clip((values - low) / ((high - low) or 1), 0, 1) * 255
+    grey = np.clip((values - low) / ((high - low) or 1), 0, 1) * shown.clip(0, 1) * 255
     pixels = np.repeat(grey.astype(np.uint8)[..., None], 3, axis=2)
     if alignment is not None:
         pixels[_outline()] = _OUTLINE_RGB

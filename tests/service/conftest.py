@@ -44,7 +44,7 @@ def models(runs):
 @pytest.fixture(scope="session")
 def archive(cohort_dir, tmp_path_factory):
     folder = tmp_path_factory.mktemp("archive")
-    scans = read_cohort(cohort_dir / "cohort.tsv")["image"]
+    scans = read_cohort(cohort_dir / "cohort.tsv").drop_duplicates("participant_id")["image"].tolist()
     for name, source in zip(("Roe_late", "Roe_early", "Poe", "a/t1", "b/t1"), scans, strict=False):
         (folder / name).parent.mkdir(exist_ok=True)
         shutil.copy(source, folder / f"{name}.nii.gz")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+import torch
 
 import alzoo
 from alzoo.imaging.alignment import align
@@ -34,10 +35,11 @@ def test_each_of_several_clients_gets_the_row_that_predict_writes(service, runs,
 
 def test_an_answer_follows_the_threshold_and_names_its_weights_and_extras(service, models, archive, monkeypatch):
     predictor = models["single"].predictor
-    prediction = replace(predictor.predict(archive / "Poe.nii.gz"), extras={"cognition": 1.5})
+    logits = torch.tensor([0.6, 0.4]).log().reshape(1, 2, 1)
+    prediction = replace(predictor.predict(archive / "Poe.nii.gz"), logits=logits, extras={"cognition": 1.5})
     monkeypatch.setattr(predictor, "predict", lambda _: prediction)
     answer = service.upload(archive / "Poe.nii.gz", model="single").json()
-    assert answer["p_DAT"] > THRESHOLD and answer["prediction"] == "DAT"
+    assert THRESHOLD < answer["p_DAT"] < 0.5 and answer["prediction"] == "DAT"
     assert (answer["model"], answer["weights"], answer["cognition"]) == ("single", predictor.weights_digest, 1.5)
 
 
@@ -52,15 +54,16 @@ def test_a_zips_usable_series_is_scored_and_the_rest_are_listed(service, study, 
     assert tempfile.gettempdir() not in response.text
 
 
-def test_a_t1_is_told_from_a_t2_by_its_voxels(service, archive, p_dat, tmp_path):
+def test_a_t1_is_told_from_a_t2_and_from_its_own_copy_by_the_voxels(service, archive, p_dat, tmp_path):
     scan = read_scan(archive / "Poe.nii.gz")
     write_scan(like_t2(scan, align(scan).affine), tmp_path / "a.nii")
     with zipfile.ZipFile(tmp_path / "both.zip", "w") as both:
         both.write(tmp_path / "a.nii", "a.nii")
         both.write(archive / "Poe.nii.gz", "b.nii.gz")
+        both.write(archive / "Poe.nii.gz", "c.nii.gz")
     answer = service.upload(tmp_path / "both.zip").json()
     assert answer["p_DAT"] == pytest.approx(p_dat("Poe.nii.gz"), abs=1e-5) and answer["series"] == "b.nii.gz"
-    assert "T1" in answer["scans"][0]["reason"]
+    assert "T1" in answer["scans"][0]["reason"] and "a copy of" in answer["scans"][2]["reason"]
 
 
 def test_files_of_one_name_are_kept_apart_and_inside_their_folder(service, archive):

@@ -54,10 +54,17 @@ def test_dicom_folders_take_their_patients_and_dates_from_the_headers(tmp_path):
 
     archive = PatientArchive(tmp_path)
     number = archive.patients[0]["scans"][0]["number"]
-    assert "no T1 series to score: 1" in archive.summary()[-1] and "ST2" in archive.address(number)
+    assert "no T1 series to score: 1" in archive.summary()[-1] and "ST2" in archive.locate(number)[0]
     write("PA1/ST2/SE0002", "Y9", "20190102")
     with pytest.raises(alzoo.ScanRefused, match="another patient's"):
-        archive.address(number)
+        archive.locate(number)
+
+
+def test_a_table_overrules_the_headers_which_fill_its_gaps(tmp_path):
+    write_series(random_scan(), tmp_path / "SE2")
+    archive = PatientArchive(write_archive(tmp_path, [("SE2", "P", "", "M0")]))
+    row = archive.locate(*archive.rows)[1]
+    assert (row["participant_id"], row["date"], row["series"]) == ("P", "2020-01-02", "2 MPRAGE")
 
 
 @pytest.mark.parametrize(("image", "link"), [("a.nii", "a.nii"), ("a.hdr", "a.img"), ("series", "series/1.dcm")])
@@ -72,7 +79,7 @@ def test_a_file_that_links_out_of_the_archive_is_refused_when_asked_for(tmp_path
     except OSError:
         pytest.skip("This system makes no symbolic links")
     with pytest.raises(alzoo.ScanRefused, match="outside the archive"):
-        archive.address(*archive.rows)
+        archive.locate(*archive.rows)
 
 
 def test_a_zip_is_an_archive_too(tmp_path):
@@ -81,4 +88,4 @@ def test_a_zip_is_an_archive_too(tmp_path):
     zipped = shutil.make_archive(tmp_path / "scans", "zip", tmp_path / "scans")
     assert listing(zipped, "image") == {"X0042": ["scans.zip/SE2#2_MPRAGE"], "scans.zip/t1.nii": ["scans.zip/t1.nii"]}
     archive = PatientArchive(zipped)
-    assert all(archive.address(number) for number in archive.rows)
+    assert all(archive.locate(number) for number in archive.rows)

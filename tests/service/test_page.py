@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import nibabel as nib
@@ -140,6 +141,7 @@ def test_a_patient_is_picked_by_keyboard_and_a_download_waits_for_the_history(se
             page.wait_for_selector("#download:disabled")
             held[0].continue_()
         started.value.save_as(tmp_path / "report.html")
+        assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) in (1, 2)
 
         page.fill("#search", "112")  # one patient's result never stays on show under another's name
         assert page.is_hidden("#result")
@@ -148,7 +150,14 @@ def test_a_patient_is_picked_by_keyboard_and_a_download_waits_for_the_history(se
         page.wait_for_selector(READY)
         early, damaged, late = page.locator("#history tbody tr").all_inner_texts()
         assert f"{p_dat('Roe_early.nii.gz'):.3f}" in early and f"{p_dat('Roe_late.nii.gz'):.3f}" in late
+        assert (early[:4], damaged[:4], late[:4]) == ("2018", "2019", "2021")
         assert "No score" in damaged and NAME in page.inner_text("h1") and page.locator("#history polyline").count()
+
+
+def test_a_busy_service_is_asked_again(page):
+    page.route("**/predict*", lambda route: route.fulfill(status=503, headers={"Retry-After": "0"}), times=1)
+    page.click("#score-archived")
+    assert shown(page).startswith("112")
 
 
 def test_an_answer_for_another_scan_is_not_shown(page, service):

@@ -125,11 +125,10 @@ def _token_check(token: str) -> Callable[..., Awaitable[None]]:
 
 
 def _score_archived(model: Model, archive: PatientArchive, number: int, explain: bool) -> dict[str, Any]:
-    row = archive.rows[number]
     try:
-        answer = model.answer(archive.address(number), row, explain=explain)
+        answer = model.answer(*archive.locate(number), explain=explain)
     except ScanRefused as refusal:
-        answer = model.refusal(row, archive.shown(refusal.reason))
+        answer = model.refusal(archive.rows[number], archive.shown(refusal.reason))
     return answer | {"number": number}
 
 

@@ -12,6 +12,7 @@ from alzoo.errors import AlzooError, ScanRefused
 from alzoo.files import PathLike
 from alzoo.imaging.addresses import refusing, walk
 from alzoo.imaging.formats.dicom_choice import t1_series
+from alzoo.imaging.formats.dicom_headers import Header
 from alzoo.imaging.sources import is_volume, resolve, split_series
 from alzoo.imaging.survey import survey
 from alzoo.service.patients import Row, header_columns, list_patients, scan_number
@@ -69,9 +70,13 @@ class PatientArchive:
         """An address, or a message with one, without the archive's place on the server."""
         return text.replace(f"{self._base}{os.sep}", "").replace(f"{self._base.as_posix()}/", "")
 
-    def address(self, number: int) -> str:
-        """Where to read a scan. Raises ``ScanRefused`` if, by now, its files lead outside or are someone else's."""
-        address = self._addresses[number]
+    def locate(self, number: int) -> tuple[str, Row]:
+        """Where to read a scan, and its row with any gaps filled from its DICOM header.
+
+        Raises:
+            ScanRefused: By now its files lead outside, or are someone else's.
+        """
+        address, row = self._addresses[number], self.rows[number]
         with refusing(address):
             place = split_series(address)[0]
             # Finding a series opens the files in its folder, so they are checked first.
@@ -81,9 +86,10 @@ class PatientArchive:
         if isinstance(source, list):
             if not all(map(self._holds, source)):  # the voxels beside a header
                 raise ScanRefused(address, OUTSIDE)
-        elif address in self._header_ids and source.typical.patient_id != self._header_ids[address]:
+            return address, row
+        if address in self._header_ids and source.typical.patient_id != self._header_ids[address]:
             raise ScanRefused(address, REPLACED)
-        return address
+        return address, _completed(row, source.typical)
 
     def _holds(self, address: str) -> bool:
         return bool(address) and Path(split_series(address)[0]).resolve().is_relative_to(self.root)
@@ -102,7 +108,11 @@ class PatientArchive:
             self._n_not_t1 += not found
             for address, header in found:
                 self._header_ids[address] = header.patient_id
-                yield header_columns(header) | {name: cell for name, cell in row.items() if cell} | {"image": address}
+                yield _completed(row, header) | {"image": address}
+
+
+def _completed(row: Row, header: Header) -> Row:
+    return row | {name: cell for name, cell in header_columns(header).items() if not row.get(name)}
 
 
 def _needs_headers(row: Row) -> bool:

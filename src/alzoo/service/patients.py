@@ -50,7 +50,7 @@ def _list_scans(rows: list[Row]) -> list[dict[str, Any]]:
         listed = {column: row.get(column, "") for column in _LISTED}
         listed |= {"visit": visit or "", "series": name, "label": label}
         scans.append({"number": scan_number(row), **listed, "time": time})
-    return sorted(scans, key=lambda scan: (scan["time"] or 0, scan["label"]))
+    return sorted(scans, key=lambda scan: (scan["time"] or 0, not scan["visit"], scan["label"]))
 
 
 def _shortest_names(rows: list[Row]) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from alzoo.errors import ScanRefused
 from alzoo.imaging.formats.dicom_choice import t1_series
+from alzoo.imaging.reading import read_scan
 from alzoo.imaging.survey import survey
 from alzoo.reports.captions import scan_title
 from alzoo.service.models import Model
@@ -35,11 +36,8 @@ def score_upload(model: Model, folder: Path, files: list[Path], wanted: str, *, 
     if len(candidates) > MAX_SCANS:
         reason = f"It holds {len(candidates):,} scans, and the limit is {MAX_SCANS}. Send one study, or use --archive."
         return model.refusal({"image": place.name}, reason) | {"scans": []}
-    for scan in candidates if len(candidates) > 1 else ():  # only the voxels tell a T2 NIfTI file, or a cut-off head
-        try:
-            model.predictor.prepare(scan.address)
-        except ScanRefused as refusal:
-            scan.reason = _below(folder, refusal.reason)
+    if len(candidates) > 1:
+        _rule_out_by_voxels(model, candidates, folder)
 
     chosen = [scan for scan in candidates if not scan.reason and wanted in ("", scan.name)]
     answer = _score(model, chosen[0], folder, explain) if len(chosen) == 1 else None
@@ -56,17 +54,32 @@ def _find(place: Path, folder: Path) -> list[_Found]:
         return _Found(address, name, {"image": place.name} | inside_zip | columns, reason)
 
     content = survey(str(place))
-    scans = [found(address, {}) for address in (*content.volumes, *content.unreadable)]
+    scans = []
     t1 = {series.address for series in t1_series(content.series)}
     for series in content.series:
         ruled_out = "" if series.address in t1 else f"it is {series.unfit}." if series.unfit else REFORMAT
         # Reading a lone series gives a fuller reason, with the fix.
         scans.append(found(series.address, header_columns(series.typical), ruled_out if content.series[1:] else ""))
+    scans += [found(address, {}) for address in (*content.volumes, *content.unreadable)]
     titles = Counter(scan_title(scan.row) for scan in scans)
     for scan in scans:
         if titles[scan_title(scan.row)] > 1:
             scan.row["series"] = scan.name
     return scans or [found(str(place), {})]
+
+
+def _rule_out_by_voxels(model: Model, candidates: list[_Found], folder: Path) -> None:
+    """Only the voxels tell a T2 NIfTI file, a cut-off head, or a converted copy of a series."""
+    first: dict[str, _Found] = {}
+    for scan in candidates:
+        try:
+            image = read_scan(scan.address)
+            model.predictor.prepare(image)
+        except ScanRefused as refusal:
+            scan.reason = _below(folder, refusal.reason)
+        else:
+            if (original := first.setdefault(image.digest, scan)) is not scan:
+                scan.reason = f"it is a copy of {scan_title(original.row)}."
 
 
 def _score(model: Model, scan: _Found, folder: Path, explain: bool) -> dict[str, Any] | None:

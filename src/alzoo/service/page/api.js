@@ -20,7 +20,8 @@ export async function ask(path, options = {}) {
   return content;
 }
 
-export const post = (path, query, options) => ask(`${path}?${new URLSearchParams(query)}`, { method: "POST", ...options });
+export const post = (path, query, options) =>
+  ask(`${path}?${new URLSearchParams(query)}`, { method: "POST", ...options });
 
 export async function scoreArchived(scan, query, signal) {
   const answer = await post(`archive/${scan.number}/predict`, query, { signal });
@@ -33,7 +34,10 @@ export async function scoreArchived(scan, query, signal) {
 function token() {
   const text = sessionStorage.token ?? "";
   const [odd] = text.match(/[^!-~]/u) ?? []; // a browser refuses to put these in a header
-  if (odd) throw new Locked(`The token is wrong: no token has the character “${odd}”. Use the link that \`alzoo serve\` printed.`);
+  if (odd)
+    throw new Locked(
+      `The token is wrong: no token has the character “${odd}”. Use the link that \`alzoo serve\` printed.`,
+    );
   return text;
 }
 

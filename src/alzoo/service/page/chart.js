@@ -9,7 +9,8 @@ export function drawChart(svg, visits, { classes, class_names, threshold, ordere
     for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, value);
     shape.textContent = text;
   };
-  const write = (text, x, y, anchor, fill = "#1c2229") => add("text", { x, y, fill, "text-anchor": anchor, "font-size": 12 }, text);
+  const write = (text, x, y, anchor, fill = "#1c2229") =>
+    add("text", { x, y, fill, "text-anchor": anchor, "font-size": 12 }, text);
 
   for (const level of [0, 0.5, 1]) {
     add("path", { d: `M40 ${y(level)}H470`, stroke: "#d5dae0" });
@@ -21,7 +22,10 @@ export function drawChart(svg, visits, { classes, class_names, threshold, ordere
   }
   const times = visits.map(({ time }, index) => (ordered ? time : index));
   const span = times.at(-1) - times[0];
-  const points = visits.map((visit, index) => ({ ...visit, x: LEFT + (RIGHT - LEFT) * (span ? (times[index] - times[0]) / span : 0.5) }));
+  const points = visits.map((visit, index) => ({
+    ...visit,
+    x: LEFT + (RIGHT - LEFT) * (span ? (times[index] - times[0]) / span : 0.5),
+  }));
   if (!ordered) write("Order unknown", (LEFT + RIGHT) / 2, 165, "middle");
   else for (const { visit, x } of span ? [points[0], points.at(-1)] : [points[0]]) write(visit, x, 165, "middle");
 
@@ -29,7 +33,13 @@ export function drawChart(svg, visits, { classes, class_names, threshold, ordere
     const colour = COLOURS[order % COLOURS.length];
     const scored = points.filter(({ answer }) => answer?.status === "ok");
     const dots = scored.map(({ x, answer, current }) => ({ cx: x, cy: y(answer[`p_${name}`]), current }));
-    write(classes.length > 1 ? `p(${name})` : `Probability: ${class_names[name]}`, 40 + 72 * order, 14, "start", colour);
+    write(
+      classes.length > 1 ? `p(${name})` : `Probability: ${class_names[name]}`,
+      40 + 72 * order,
+      14,
+      "start",
+      colour,
+    );
     if (ordered) add("polyline", { points: throughMeans(dots), fill: "none", stroke: colour });
     for (const { cx, cy, current } of dots) {
       add("circle", { cx, cy, r: 3.5, fill: colour });

@@ -11,10 +11,16 @@ export async function addHistory({ scans }, { report, ...current }, model, signa
   const { instance } = api;
   const key = ({ number }) => JSON.stringify([instance, model.name, number]);
   remembered.set(key(current), current);
-  const visits = scans.map((scan) => ({ ...scan, current: scan.number === current.number, answer: remembered.get(key(scan)) }));
+  const visits = scans.map((scan) => ({
+    ...scan,
+    current: scan.number === current.number,
+    answer: remembered.get(key(scan)),
+  }));
   putSection(section(visits, model));
   for (const visit of visits.filter(({ answer }) => !answer)) {
-    visit.answer = await api.scoreArchived(visit, { model: model.name }, signal).catch((error) => ({ reason: error.message }));
+    visit.answer = await api
+      .scoreArchived(visit, { model: model.name }, signal)
+      .catch((error) => ({ reason: error.message }));
     if (signal.aborted) return;
     if (api.instance !== instance) visit.answer = { reason: "The service has restarted. Score the scan again." };
     if (visit.answer.status === "ok") remembered.set(key(visit), visit.answer);
@@ -30,14 +36,16 @@ function section(visits, model) {
   drawChart(section.querySelector("svg"), visits, { ...model, classes, ordered });
 
   const headings = ["Scan", "Predicted", ...classes.map((name) => `p(${name})`)];
-  section.querySelector("thead").insertRow().append(...headings.map((textContent) => element("th", { scope: "col", textContent })));
+  section
+    .querySelector("thead")
+    .insertRow()
+    .append(...headings.map((textContent) => element("th", { scope: "col", textContent })));
   for (const { label, answer } of visits) {
     const cells =
       answer?.status === "ok"
         ? [model.class_names[answer.prediction], ...classes.map((name) => answer[`p_${name}`].toFixed(3))]
         : [answer ? `No score: ${answer.reason}` : "Waiting"];
     const row = addRow(section.querySelector("tbody"), [label, ...cells]);
-    row.firstChild.style.cssText = "white-space: normal; min-width: 7em; overflow-wrap: anywhere";
     row.lastChild.colSpan = headings.length - cells.length;
   }
   return section;

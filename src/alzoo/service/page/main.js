@@ -59,16 +59,20 @@ function scoreArchived({ patient, scan }) {
     if (answer.status !== "ok") throw new Error(answer.reason);
     const owner = patientOf(answer.number);
     const { label } = owner.scans.find(({ number }) => number === answer.number);
-    return showReport(`${owner.participant_id}, ${label}`, answer, signal, () => addHistory(owner, answer, chosenModel(), signal));
+    return showReport(`${owner.participant_id}, ${label}`, answer, signal, () =>
+      addHistory(owner, answer, chosenModel(), signal),
+    );
   });
 }
 
 // The service keeps no upload, so the files are sent again with the user's choice of series.
 function scoreUpload(name, files, scan = "") {
-  const request = async (query, signal) => api.post("predict", { ...query, scan }, { body: formOf(await files, limits), signal });
+  const request = async (query, signal) =>
+    api.post("predict", { ...query, scan }, { body: formOf(await files, limits), signal });
   score(name, request, (answer, signal) => {
     listSeries(answer, (chosen) => scoreUpload(name, files, chosen));
-    if (answer.status === "ok") return showReport(answer.scans.find(({ scan }) => scan === answer.scan).label, answer, signal);
+    if (answer.status === "ok")
+      return showReport(answer.scans.find(({ scan }) => scan === answer.scan).label, answer, signal);
     if (!answer.scans.some(({ reason }) => !reason)) throw new Error(answer.reason);
     $("status").textContent = `Several series in ${name} can be scored. Choose one.`;
   });

@@ -15,7 +15,8 @@ function describe() {
   const { name, bundle, weights, class_names, decision_rule, caveats } = chosenModel();
   const classes = Object.values(class_names).join("; ");
   sessionStorage.model = name;
-  $("about-model").textContent = `${bundle}, weights ${weights.slice(0, 8)}. Classes: ${classes}. ${decision_rule}`;
+  $("about-model").textContent =
+    `Bundle ${bundle}, weights ${weights.slice(0, 8)}. Classes: ${classes}. ${decision_rule}`;
   $("caveats").replaceChildren(...caveats.map((textContent) => element("p", { className: "caveat", textContent })));
 }
 

@@ -35,7 +35,8 @@ function search() {
   const tied = typed && found.length > 1 && rank(found[0]) === rank(found[1]);
   if (tied) $("patient").selectedIndex = -1;
   if (!found.length) $("matches").textContent = `No patient matches “${typed}”.`;
-  else if (found.length > MAX_LISTED) $("matches").textContent = `${MAX_LISTED} of ${found.length} are listed. Use Find.`;
+  else if (found.length > MAX_LISTED)
+    $("matches").textContent = `${MAX_LISTED} of ${found.length} are listed. Use Find.`;
   else $("matches").textContent = tied ? `${found.length} patients match. Choose one.` : "";
   listScans();
 }

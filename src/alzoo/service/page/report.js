@@ -7,7 +7,7 @@ let styles = [];
 export function hideReport() {
   $("result").hidden = true;
   $("report").replaceChildren();
-  for (const style of styles) style.remove(); // a printed page takes the scan's name from them
+  for (const style of styles) style.remove();
 }
 
 // `complete` resolves once nothing more will be added to the report. A download waits for it.
@@ -15,7 +15,7 @@ export async function showReport(name, answer, signal, complete = () => {}) {
   report = new DOMParser().parseFromString(answer.report, "text/html");
   const copies = (selector) => [...report.querySelectorAll(selector)].map((part) => document.importNode(part, true));
   styles = copies("head > style");
-  document.head.prepend(...styles);
+  document.head.append(...styles);
   $("report").replaceChildren(...copies("main > :not(h1, script)"));
   $("result-name").textContent = name;
   $("result").hidden = false;
@@ -47,7 +47,9 @@ function setBusy(busy) {
 }
 
 function save(name) {
-  const href = URL.createObjectURL(new Blob([`<!DOCTYPE html>\n${report.documentElement.outerHTML}`], { type: "text/html" }));
+  const href = URL.createObjectURL(
+    new Blob([`<!DOCTYPE html>\n${report.documentElement.outerHTML}`], { type: "text/html" }),
+  );
   element("a", { href, download: `${name.replace(/[^\p{L}\p{N}-]+/gu, "_")}.html` }).click();
   URL.revokeObjectURL(href);
 }

@@ -8,6 +8,7 @@ from alzoo.api.evaluate import evaluate
 from alzoo.errors import AlzooError
 from alzoo.files import write_text
 from alzoo.jobs import Job
+from alzoo.reports.demographics import demographics
 from alzoo.reports.evaluation import write_evaluation
 from alzoo.tables import read_table, write_table
 from tests.browser import open_page
@@ -116,3 +117,8 @@ def test_a_new_report_removes_the_old_ones_files_and_no_others(tmp_path):
     (tmp_path / "figures/mine.svg").write_text("<svg/>")
     evaluate(predictions=table.drop(columns="years_to_conversion"), out=tmp_path, overwrite=True)
     assert {path.stem for path in tmp_path.glob("figures/*")} == {"performance", "scores_by_subgroup", "mine"}
+
+
+def test_demographics_count_people_and_average_over_scans():
+    rows = pd.DataFrame({"participant_id": ["a", "A", "b"], "sex": ["F", "F", "M"], "age": ["70", "72", ""]})
+    assert demographics(rows.assign(dataset="ADNI"), ["dataset"]).iloc[0].tolist() == ["ADNI", 3, 2, 1, 1, "71.0 (1.4)"]

@@ -18,7 +18,7 @@ from alzoo.imaging.scan import Grid, Scan
 from alzoo.imaging.template import load_brain_mask, load_head
 from alzoo.networks import DilatedNet, Ensemble
 from alzoo.scoring import Predictor
-from alzoo.transforms import CheckHeadd, LoadImageScand, ResliceToMNId
+from alzoo.transforms import CheckHeadd, LoadImageScand, ResliceToMNId, TakeSlicesd
 from tests.explain.atrophy import attribute, enrichment, values_in, with_random_weights
 
 SHAPE = (15, 17, 19)
@@ -124,6 +124,9 @@ def test_a_run_that_learnt_atrophy_points_to_it_and_random_weights_do_not(predic
 @pytest.mark.parametrize("name", ["yee2021", "solano2021", "odusami2022"])
 def test_each_bundles_map_adds_up_and_covers_the_hippocampus_and_amygdala(trained, scan_file, name):
     predictor = Predictor.load(trained(name))
+    for step in predictor.preprocessing.transforms:
+        if isinstance(step, TakeSlicesd):
+            step.span_mm = 80.0  # the bundle's default: the demo recipe's slab ends above the amygdala
     prediction, network = predictor.predict(scan_file, members=[0]), predictor.network
     reference = healthy_reference(predictor.preprocessing, prediction.scan, prediction.image)
     difference = log_odds_of(network, prediction.image, [0]) - log_odds_of(network, reference.voxels, [0])
@@ -131,7 +134,6 @@ def test_each_bundles_map_adds_up_and_covers_the_hippocampus_and_amygdala(traine
     gain, plain = 2 / difference, network.logits
     network.logits = lambda image, members: gain * plain(image, members)
     found = integrated_gradients(LogOdds(network, prediction.image, 1, [0], gain * prediction.logits), reference)
-    print(name, difference, found.total, found.passes)
     assert integral(found.density) == pytest.approx(2, rel=0.05)
     in_mni = density_in_mni(found.density, prediction.image.meta["mni_to_scan_affine"])
     assert (values_in(in_mni, "hippocampus", "amygdala") != 0).mean() > 0.95
@@ -153,6 +155,12 @@ def test_the_reference_is_healthy_and_has_the_scans_pose_and_brightness(predicto
     )
     around_ventricles = Interpolator(lighter).at_points(np.array([[-22.0, -10, 26], [22, -10, 26]]), np.eye(4)[None])
     assert (around_ventricles > 0.1).all()
+
+
+def test_a_background_below_zero_does_not_change_the_reference(predictor, prediction):
+    lowered = predictor.predict(Scan(prediction.scan.voxels - 200, prediction.scan.affine))
+    first, second = (healthy_reference(predictor.preprocessing, p.scan, p.image).voxels for p in (prediction, lowered))
+    assert np.abs(first - second).mean() < 0.005
 
 
 def test_the_reference_of_a_stripped_brain_has_no_skull():

@@ -11,7 +11,8 @@ from PIL import Image
 import alzoo
 from alzoo.explain import TITLES
 from alzoo.explain.attribution import voxel_volume
-from alzoo.imaging.scan import Scan
+from alzoo.imaging.reslice import Interpolator
+from alzoo.imaging.scan import Grid, Scan
 from alzoo.imaging.template import MNI_GRID, load_head
 from alzoo.networks import Ensemble
 from alzoo.reports.overlays import overlay_png
@@ -20,6 +21,7 @@ from alzoo.scoring.explaining import Explainer, ExplanationWriter
 from alzoo.scoring.group_maps import GroupMapWriter
 from alzoo.tables import read_table
 from alzoo.transforms import LoadImageScand, ResliceUnalignedd
+from alzoo.transforms.tensors import alignment_of
 from tests.explain.atrophy import attribute, enrichment
 
 
@@ -39,13 +41,16 @@ def explained(run, scan_file, tmp_path_factory):
     return table.iloc[0], folder / "out" / "explanations" / "0001_PIR"
 
 
-def test_maps_lie_on_the_scans_own_grid_and_on_the_templates_and_carry_the_caveat(explained):
+def test_maps_lie_on_the_scans_own_grid_and_on_the_templates_and_carry_the_caveat(explained, prediction):
     row, folder = explained
     original = nib.load(row["image"])
     for name in TITLES:
         own, mni = (nib.load(folder / f"{name}{space}.nii.gz") for space in ("", "_mni"))
         assert own.shape == original.shape and mni.shape == MNI_GRID.shape
         np.testing.assert_allclose(own.affine, original.affine)
+        posed = Grid(MNI_GRID.shape, alignment_of(prediction.image).affine @ MNI_GRID.affine)
+        moved = Interpolator(Scan(own.get_fdata(dtype="f"), own.affine)).on_grid(posed)
+        assert np.corrcoef(moved.ravel(), mni.get_fdata().ravel())[0, 1] > 0.9
         for image in (own, mni):
             assert b"synthetic data" in image.header["descrip"].item()
             assert f"{TITLES[name]} for DAT".encode() in image.header.extensions[0].get_content()

@@ -10,6 +10,7 @@ from monai.transforms import Compose
 from scipy import ndimage
 
 from alzoo.imaging.alignment import align
+from alzoo.imaging.background import darken_air, remove_offset
 from alzoo.imaging.reslice import Interpolator
 from alzoo.imaging.scan import Scan
 from alzoo.imaging.template import MNI_GRID, load_brain_mask, load_head
@@ -49,6 +50,8 @@ def healthy_reference(preprocessing: Callable[[dict], dict], scan: Scan, image: 
     if pose is None:
         return Reference(ndimage.gaussian_filter(own.voxels, _BLUR_MM / own.spacing_mm), BLURRED)
 
+    if alignment:  # as CheckHeadd does, which the template skips
+        scan = remove_offset(darken_air(scan))
     data: dict = {"image": _posed_template(scan, pose)}
     for step in Compose([preprocessing]).flatten().transforms:
         if isinstance(step, CheckHeadd):  # the pose is known, and a second fit would differ a little

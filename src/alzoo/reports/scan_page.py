@@ -105,7 +105,8 @@ def _among(held_out: pd.DataFrame, record: TrainingRecord, scored: str, score: f
     positive = [name for name in groups if targets[name] == scored]
     kind = "Subgroup" if by_subgroup else "True class"
     with DRAWING:
-        svg = to_svg(violin_figure(groups, xlabel=kind, ylabel=f"p({scored})", positive=positive, mark=score))
+        lines = {"mark": score, "threshold": record.threshold}
+        svg = to_svg(violin_figure(groups, xlabel=kind, ylabel=f"p({scored})", positive=positive, **lines))
     rows = [(name, len(v), f"{np.median(v):.2f}", f"{(v < score).mean():.0%}") for name, v in groups.items()]
     table = pd.DataFrame(rows, columns=[kind, "Scans", "Median", "Below this scan"])
     return {"figure": svg_address(svg), "table": table, "by_subgroup": by_subgroup}

@@ -2,12 +2,10 @@
 
 import shutil
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from alzoo.bundle.leakage import SeenParticipants
 from alzoo.errors import AlzooError
 from alzoo.explain import ATTRIBUTION, TITLES, Attribution, LogOdds, healthy_reference, integrated_gradients
 from alzoo.explain.atlases import default_atlas, load_atlas
@@ -90,17 +88,8 @@ class Explainer:
             outside_brain=shares_outside_brain(maps, alignment) if alignment else None,
         )
 
-    def was_trained_on(self, row: Mapping[str, str], address: str) -> bool:
-        seen = SeenParticipants(self.predictor.root, self.predictor.record)
-        return len(seen.unseen_by(seen.with_digests(pd.DataFrame([{**row, "image": address}])))[0]) < len(seen.folds)
-
-    def findings(self, scan: object, prediction: Prediction, row: Mapping[str, str]) -> ExplainedScan:
-        return self.explain(prediction, row)
-
-    def page(self, explained: ExplainedScan, *, trained_on: bool = False) -> str:
+    def page(self, explained: ExplainedScan) -> str:
         """HTML that needs nothing else."""
-        if trained_on:
-            explained = replace(explained, row={**explained.row, "trained_on": "yes"})
         predictor = self.predictor
         name = explained.row.get("model") or predictor.root.resolve().name
         model = model_title(predictor.record, name, predictor.weights_digest)

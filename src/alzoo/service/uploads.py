@@ -58,6 +58,7 @@ async def received(request: Request, max_bytes: int) -> AsyncIterator[tuple[Path
                 if parser.bytes_received + len(chunk) > max_bytes + _ENVELOPE_BYTES:  # chunked, of no declared length
                     raise too_large
                 await run_in_threadpool(parser.write, chunk)
+            store.finish()
         except ClientDisconnect:
             raise HTTPException(400, "The upload was cut off. Send it again.") from None
         except (OSError, FileError) as error:
@@ -77,8 +78,18 @@ class _Store:
         self.folder = folder
         self.paths: list[Path] = []
         self._namesakes: Counter[str] = Counter()
+        self._open: list[File] = []
 
     def add(self, file: File) -> None:
+        """The parser may flush its latest file again when the form ends, so that one stays open until ``finish``."""
+        self.finish()
+        self._open.append(file)
+
+    def finish(self) -> None:
+        if self._open:
+            self._keep(self._open.pop())
+
+    def _keep(self, file: File) -> None:
         if file.in_memory:  # it is empty
             file.flush_to_disk()
         file.close()

@@ -26,8 +26,6 @@ def assemble(paper_file: Path) -> dict[str, str]:
     settings = model_settings | train["training_settings"] | paper["training_settings"]
     model = common["model"] | paper["model"]
     training = train["training"] | paper["training"]
-    # A run is resumed only with the settings that it began with.
-    training["settings"] = {name: f"@{name}" for name in settings}
     scoring = {"settings": inference["settings"] | model_settings, "parts": model | inference["scoring"]}
     configs = {
         "train": {**train["settings"], **settings, **model, **training, **train["engines"]},
@@ -38,6 +36,7 @@ def assemble(paper_file: Path) -> dict[str, str]:
         **{f"recipe_{name}": recipe for name, recipe in paper.get("recipes", {}).items()},
     }
     del configs["evaluate"]["network"]  # laid over train.json, it must leave the trainer its own
+    del configs["evaluate"]["atlas"]  # group maps rank no regions
     files = {f"configs/{name}.json": json.dumps(config, indent=2) + "\n" for name, config in configs.items()}
     files["configs/logging.conf"] = (HERE / "shared" / "logging.conf").read_text(encoding="utf-8")
     files["LICENSE"] = (HERE.parent / "LICENSE").read_text(encoding="utf-8")

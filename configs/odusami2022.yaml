@@ -28,13 +28,6 @@ model_settings:
 model:
   bundle_name: odusami2022
   paper_classes: [AD, CN, EMCI, LMCI, MCI] # 4: ADNI's enrolment groups
-  input_settings:
-    prepared: "@prepared"
-    skull: "@skull"
-    plane: "@plane"
-    slices: "@slices"
-    span_mm: "@span_mm"
-    normalise: "@normalise"
   preprocessing:
     _target_: Compose
     transforms:

@@ -25,11 +25,7 @@ model_settings:
 model:
   bundle_name: solano2021
   paper_classes: [CN, EMCI, MCI, LMCI, AD] # ADNI's enrolment groups
-  input_settings:
-    prepared: "@prepared"
-    skull: "@skull"
-    normalise: "@normalise"
-  # 4.2. The head is aligned only to check it; the input is not registered.
+  # 4.2. The head is aligned only to check and centre it; the input is neither turned nor scaled.
   preprocessing:
     _target_: Compose
     transforms:
@@ -46,6 +42,7 @@ model:
         start: [40, 50, 40] # slice, row, column
         stop: [214, 200, 240]
         step: 2
+        field_of_view_mm: [211, 256] # our choice: ADNI's usual one, placed on the brain so that padding does not count
       - _target_: alzoo.transforms.ResliceToMNId
         _disabled_: "$@prepared or not @normalise"
         keys: image

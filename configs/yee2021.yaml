@@ -25,11 +25,6 @@ model_settings:
 model:
   bundle_name: yee2021
   paper_classes: [NC, DAT]
-  input_settings:
-    prepared: "@prepared"
-    skull: "@skull"
-    normalise: "@normalise"
-    head_gain: "@head_gain" # the weights mean something else without it
   # "MRI image pre-processing": six degrees of freedom from the brain alone, 1.5 mm, skull kept, min-max scaling.
   preprocessing:
     _target_: Compose

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import alzoo
-from alzoo.bundle.configs import build_overlay, read_config
+from alzoo.bundle.configs import configured
 from alzoo.bundle.folders import find_bundle, shipped_bundles
 from alzoo.cli.arguments import parse
 from alzoo.cli.main import VERBS
@@ -60,7 +60,7 @@ def test_the_examples_run(page, examples, small_bundle, tmp_path, monkeypatch):
         if call.func.__name__ in ("train", "tune", "reproduce"):
             bundle, named = find_bundle(call.args[0]), call.func.__code__.co_varnames
             settings = {name: value for name, value in call.keywords.items() if name not in named}
-            build_overlay(bundle, read_config(bundle, "train"), None, settings)
+            configured(bundle, "train", None, settings)
 
     # A small network stands in for each paper's.
     stand_ins = dict.fromkeys(shipped_bundles(), small_bundle)

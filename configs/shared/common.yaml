@@ -7,16 +7,12 @@ model_settings:
 
 model:
   initialize:
-    - _target_: alzoo.cli.monai_bundle.show_mistakes_plainly
+    - _target_: alzoo.cli.monai_bundle.initialize
   device:
     _target_: alzoo.networks.pick_device
-  # Recorded with the weights. Scoring with other values is refused.
-  input_settings:
-    prepared: "@prepared"
-    skull: "@skull"
   num_classes: "$len(@class_names)"
-  trunk: null # a fixed network that all folds share
-  network_def:
+  trunk: null # a frozen network that all folds share
+  network_def: # one member for each fold, averaged
     _target_: alzoo.networks.Ensemble
     member: "@member"
     size: "@members"

@@ -1,19 +1,23 @@
 # The inference config. It stands alone, as MONAI Label and MONAI Deploy need.
+# In a run, the preprocessing, the network and their settings are those of the training.
 
 settings:
   bundle_root: "."
   dataset_dir: null # a scan, a folder, a zip or a cohort table, or a list of them
   output_dir: "$@bundle_root + '/eval/inference'"
   overwrite: false
+  explain: false # write maps too
+  atlas: null # a label image in MNI space, whose regions are ranked
+  target: null # the class to explain
 
 scoring:
   # A run's own config has these two as plain values.
   class_names:
-    _target_: alzoo.bundle.trained_classes
+    _target_: alzoo.bundle.weights.trained_classes
     bundle_root: "@bundle_root"
     default: "@paper_classes"
   members:
-    _target_: alzoo.bundle.trained_members
+    _target_: alzoo.bundle.weights.trained_members
     bundle_root: "@bundle_root"
     default: 1
   pretrained: null # the trained weights replace everything, so nothing is downloaded
@@ -37,7 +41,6 @@ scoring:
     network_def: "@network_def"
     inferer: "@inferer"
     device: "@device"
-    input_settings: "@input_settings"
 
   scans:
     _target_: alzoo.scoring.inputs.collect_inputs
@@ -46,27 +49,31 @@ scoring:
     _target_: Dataset
     data: "$@scans.to_dict('records')"
     transform: "@preprocessing"
+  explainer:
+    _target_: alzoo.scoring.explaining.ExplanationWriter
+    _disabled_: "$not @explain"
+    predictor: "@predictor"
+    output_dir: "@output_dir"
+    atlas: "@atlas"
+    target: "@target"
   job:
     _target_: alzoo.scoring.job.ScoringJob
     predictor: "@predictor"
     rows: "$@dataset.data"
     output_dir: "@output_dir"
     overwrite: "@overwrite"
-  # A batch is a list of row numbers. The job reads and scores its scans side by side, so one refusal stops no other.
-  dataloader:
-    _target_: torch.utils.data.DataLoader
-    dataset: "$@job.share"
-    batch_size: 16
-    collate_fn: "$list"
-  handlers:
-    - "@job"
+    explainer: "@explainer"
+  # The job scores whole scans side by side, so that one refusal stops no other, and hands each result to the engine.
+  dataloader: "$@job.batches"
+  handlers: []
   evaluator:
     _target_: SupervisedEvaluator
     device: "@device"
     val_data_loader: "@dataloader"
     network: "@network_def"
     inferer: "@inferer"
-    iteration_update: "$@job.step"
+    iteration_update: "$@job.iteration"
+    postprocessing: "@postprocessing"
     val_handlers: "@handlers"
     decollate: false
   run: "$@job.run(@evaluator)"

@@ -16,14 +16,13 @@ _guards: dict[Path, Callable[[Path], None]] = {}
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
+def atomic(path: Path, *, result: bool = True) -> Iterator[Path]:
     """Yield a hidden sibling with the same suffixes, which replaces ``path`` if the block succeeds.
 
-    Every result is written through here, so this is where the job that owns the folder is asked.
+    Every ``result`` is written through here, so this is where the job that owns the folder is asked.
     """
-    place = path.parent.resolve() / path.name
-    if guard := next(filter(None, map(_guards.get, place.parents)), None):
-        guard(place)
+    if result:
+        claim(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{_PARTIAL}{uuid.uuid4().hex[:8]}.{path.name}")
     try:
@@ -31,6 +30,13 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def claim(path: Path) -> None:
+    """Ask the job that owns the folder, if any does, to record a file as its own."""
+    place = path.parent.resolve() / path.name
+    if guard := next(filter(None, map(_guards.get, place.parents)), None):
+        guard(place)
 
 
 @contextmanager

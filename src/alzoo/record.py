@@ -7,9 +7,10 @@ from typing import Any, Self
 from alzoo.errors import AlzooError
 from alzoo.files import read_json, write_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD_FILE = Path("models/training.json")
 WEIGHTS_FILE = Path("models/model.pt")
+TRAIN_CONFIG_FILE = Path("models/train.json")  # the effective train config
 SPLITS_FILE = Path("splits.tsv")
 INHERITED_FILE = Path("inherited_participants.tsv")  # of the run that this one was fine-tuned from
 DEMENTIA_CLASSES = {"DAT", "AD"}
@@ -29,12 +30,14 @@ class TrainingRecord:
         split: The unit that was split: ``participant``, ``image`` or ``slice``.
         folds: Folds in the protocol; 1 is a single split.
         trained_folds: The fold of each member of the ensemble.
-        input_settings: Settings that shape the network's input, which scoring must repeat.
+        input_settings: The plain settings of the preprocessing, such as ``prepared``.
         input_shape: Of the network's input, with its channel axis.
         prepared_grid: The size of the training images, if they came already prepared. Other sizes are refused.
         n_scans: Scans in the splits, whatever their role; ``n_participants`` likewise.
         n_leaked_participants: Test participants whom the same fold also trained on.
         left_out: The number of the cohort's rows outside the splits, by reason.
+        model: The config's entries that define the network and its deterministic preprocessing. Empty in format 1.
+        hardware: The device, precision and number of threads of the training.
         methods: A paragraph that says how the weights were trained, from the settings that were used.
         threshold: The probability of the positive class from which it is predicted. None takes the likeliest class.
         overlap_known: Whether the run lists everyone who shaped its weights.
@@ -58,6 +61,8 @@ class TrainingRecord:
     n_test_participants: int
     n_leaked_participants: int
     left_out: dict[str, int] = field(default_factory=dict)
+    model: dict[str, Any] = field(default_factory=dict)
+    hardware: str = ""
     methods: str = ""
     threshold: float | None = None
     overlap_known: bool = True
@@ -91,8 +96,8 @@ class TrainingRecord:
         path = bundle_root / RECORD_FILE
         if not path.is_file():
             raise AlzooError(
-                f"{bundle_root} is not a trained run: it has no {RECORD_FILE}. No weights ship with alzoo;"
-                " make a run with `alzoo train` or `alzoo demo`."
+                f"{bundle_root} is not a trained run: it has no {RECORD_FILE}. Make a run with"
+                " `alzoo download qiu2022`, `alzoo train` or `alzoo demo`."
             )
         content = read_json(path)
         if content.get("format_version", 0) > FORMAT_VERSION:

@@ -14,7 +14,6 @@ from monai.bundle import ConfigWorkflow, ckpt_export, load, run, verify_metadata
 import alzoo
 from alzoo.bundle.folders import shipped_bundles
 from alzoo.errors import user_error
-from alzoo.record import RECORD_FILE
 from alzoo.scoring import Predictor
 from alzoo.tables import read_table
 
@@ -27,21 +26,19 @@ def copy_of(name, folder):
     return shutil.copytree(source / "configs", folder / source.name / "configs").parent
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", shipped_bundles())
 def test_the_json_has_not_drifted_from_the_yaml(name):
     spec = importlib.util.spec_from_file_location("assemble", ROOT / "configs" / "assemble.py")
     spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
     bundle = shipped_bundles()[name]
     expected = module.assemble(ROOT / "configs" / f"{name}.yaml")
-    found = {f"configs/{path.name}": path.read_text(encoding="utf-8") for path in (bundle / "configs").iterdir()}
-    found["LICENSE"] = (bundle / "LICENSE").read_text(encoding="utf-8")
-    if (bundle / RECORD_FILE).is_file():  # training in the bundle's folder rewrites its metadata
-        del found["configs/metadata.json"], expected["configs/metadata.json"]
+    paths = (*bundle.glob("configs/*.json"), bundle / "configs" / "logging.conf", bundle / "LICENSE")
+    found = {path.relative_to(bundle).as_posix(): path.read_text(encoding="ascii") for path in paths}
     assert found == expected, "run `make bundles`"
     assert (bundle / "docs" / "README.md").is_file()
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", shipped_bundles())
 def test_monai_verifies_the_untrained_bundle(name, tmp_path, monkeypatch):
     monkeypatch.chdir(copy_of(name, tmp_path))
     verify_net_in_out("network_def", "configs/metadata.json", "configs/inference.json", "cpu")

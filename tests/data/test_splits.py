@@ -3,9 +3,9 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
+from alzoo.data.datasets import CachedDataset, EpochSampler, ShardSampler
 
 from alzoo import AlzooError
-from alzoo.data.datasets import CachedDataset, EpochSampler, ShardSampler
 from alzoo.data.splits import SplitPlan, check_no_overlap
 
 

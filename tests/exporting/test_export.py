@@ -21,7 +21,7 @@ from alzoo.scoring import Predictor
 from alzoo.tables import read_table
 from tests.integrations.exports import MODELS, SCORES, TOLERANCE, exported, two_scans  # noqa: F401
 
-PAGE = Path(__file__).parents[2] / "docs" / "sharing.md"
+PAGE = Path(__file__).parents[2] / "docs" / "how-to" / "sharing.md"
 each_model = pytest.mark.parametrize("name", MODELS)
 
 
@@ -80,7 +80,7 @@ def test_no_ids_or_paths_leave(name, exported, cohort_dir):
     secrets = {min(ids), max(ids), *map(str, places)}
     assert str(cohort_dir) in (run / "configs" / "train.json").read_text()
     assert {secret for content in contents(bundle) for secret in secrets if secret.encode() in content} == set()
-    assert {path.name for path in bundle.iterdir()} == {"LICENSE", "configs", "docs", "models"}
+    assert {path.name for path in bundle.glob("[!.]*")} == {"LICENSE", "configs", "docs", "models"}
 
 
 def test_the_caveats_and_results_travel(exported):
@@ -134,12 +134,13 @@ def test_only_an_earlier_export_is_replaced(run, exported, tmp_path):
     out = shutil.copytree(exported("yee2021").bundle, tmp_path / "out")
     with pytest.raises(alzoo.AlzooError, match="--overwrite"):
         alzoo.export(model=run, out=out)
-    for precious in (run, tmp_path):
-        with pytest.raises(alzoo.AlzooError, match="would be lost"):
-            alzoo.export(model=run, out=precious, overwrite=True)
-    edit_config(run, "train", imagenet="weights/mine", init="runs/first")
+    with pytest.raises(alzoo.AlzooError, match="would be replaced"):
+        alzoo.export(model=run, out=run, overwrite=True)
+    (out / "docs" / "mine.md").write_text("mine")
+    write_json(run / "models/train.json", read_json(run / "models/train.json") | {"imagenet": "mine", "init": "first"})
     alzoo.export(model=run, out=out, overwrite=True)
-    assert (out / "models" / "model.pt").read_bytes() == (run / "models" / "model.pt").read_bytes()
+    torch.testing.assert_close(*(torch.load(root / "models" / "model.pt") for root in (out, run)))
+    assert (out / "docs" / "mine.md").read_text() == "mine"
     train = read_json(out / "configs" / "train.json")
     assert (train["dataset_dir"], train["imagenet"], train["init"]) == (None, "huggingface.co", None)
 

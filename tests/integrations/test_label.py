@@ -167,5 +167,5 @@ def test_the_stock_app_cannot_train_and_says_why(stock, exported, people):
         save_label(stock, image, label="NC")
     task = train(stock, YEE, max_epochs=1)
     assert task["status"] == "ERROR"
-    assert "monaibundle app cannot name them" in stock.log.read_text()
+    assert "not split by participant" in " ".join(task["details"])
     assert snapshot(exported("yee2021").bundle) == before

@@ -4,8 +4,9 @@ from monai.networks.nets import DenseNet121
 from torch import nn
 
 from alzoo import AlzooError
-from alzoo.bundle.configs import parsed, read_config
+from alzoo.bundle.configs import read_config
 from alzoo.bundle.folders import find_bundle
+from alzoo.bundle.parsing import parsed
 from alzoo.networks import ConcatenatedNet, Ensemble, SliceFeatures, SliceHead
 from alzoo.networks.imagenet import HUB, REVISIONS
 

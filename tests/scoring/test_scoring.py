@@ -48,7 +48,7 @@ def test_one_bad_file_is_named_and_the_rest_are_scored(run, scans, awkward_folde
     np.testing.assert_allclose(found, expected, atol=1e-5)
     with pytest.raises(AlzooError, match="already exists"):
         alzoo.predict(scans[0], model=run, out=tmp_path / "out")
-    with pytest.raises(AlzooError, match="is the run itself"):
+    with pytest.raises(AlzooError, match="predictions.tsv is in the way"):
         alzoo.predict(scans[0], model=run, out=run, overwrite=True)
 
 
@@ -141,3 +141,30 @@ def test_evaluation_checks_the_saved_splits_for_overlap(run, cohort_dir, tmp_pat
     write_table(splits.assign(participant_id="one"), path)
     with pytest.raises(AlzooError, match="one is on two sides of fold 0"):
         alzoo.evaluate(model=tmp_path / "run", cohort=cohort_dir, out=tmp_path / "out")
+
+
+def test_a_second_job_on_one_folder_is_refused(run, scans, tmp_path, monkeypatch):
+    predict = Predictor.predict
+
+    def start_another(*args, **kwargs):
+        with pytest.raises(AlzooError, match="Another job is writing"):
+            alzoo.predict(scans[1], model=run, out=tmp_path, overwrite=True)
+        return predict(*args, **kwargs)
+
+    monkeypatch.setattr(Predictor, "predict", start_another)
+    assert alzoo.predict(scans[0], model=run, out=tmp_path).table["image"].tolist() == [str(scans[0])]
+
+
+def test_an_evaluation_that_scores_nothing_leaves_no_old_metrics(run, tmp_path):
+    splits = read_cohort(run / "splits.tsv").query("fold == '0'")
+    alzoo.evaluate(model=run, cohort=splits.query("role == 'test'"), out=tmp_path)
+    alzoo.evaluate(model=run, cohort=splits.query("role == 'train'"), out=tmp_path, overwrite=True)
+    assert [path.name for path in tmp_path.glob("[!.]*")] == ["predictions.tsv"]
+
+
+def test_a_run_named_like_a_bundle_and_a_hash_in_a_path_are_taken_as_typed(run, scans, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(run, "yee2021")
+    shutil.copy(scans[0], "scan#1.nii.gz")
+    assert alzoo.predict("scan#1.nii.gz", model="yee2021", out="out#1").exit_status == 0
+    assert read_table("out#1/predictions.tsv")["image"].tolist() == ["../scan#1.nii.gz"]

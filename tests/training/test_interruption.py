@@ -74,13 +74,13 @@ def test_predict_resumes_without_scoring_again_or_mixing_models(unbroken, traine
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         interrupt_after(20, patch)
         alzoo.predict(cohort_dir, model=unbroken, out=tmp_path / "out")
-    with pytest.raises(AlzooError, match="unfinished work with other inputs or settings"):
+    with pytest.raises(AlzooError, match="holds another scoring: the model changed"):
         alzoo.predict(cohort_dir, model=trained("yee2021"), out=tmp_path / "out")
     scored, predict = [], Predictor.predict
     monkeypatch.setattr(Predictor, "predict", lambda *args, **kwargs: scored.append(0) or predict(*args, **kwargs))
     assert alzoo.predict(cohort_dir, model=unbroken, out=tmp_path / "out").table.equals(expected)
     assert len(scored) == len(expected) - 20
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["predictions.tsv"]
+    assert [path.name for path in (tmp_path / "out").glob("[!.]*")] == ["predictions.tsv"]
 
 
 def test_prepare_resumes_and_notices_a_scan_that_changed_meanwhile(small_bundle, cohort_dir, tmp_path, monkeypatch):

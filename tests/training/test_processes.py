@@ -67,7 +67,7 @@ def test_two_processes_score_each_scan_once_as_one_does(run, cohort_dir, tmp_pat
     torchrun("alzoo", "predict", cohort_dir, "--model", run, "--out", tmp_path / "two")
     alzoo.predict(cohort_dir, model=run, out=tmp_path / "one")
     np.testing.assert_allclose(scores(tmp_path / "two"), scores(tmp_path / "one"), atol=1e-6)
-    assert [path.name for path in (tmp_path / "two").iterdir()] == ["predictions.tsv"]
+    assert [path.name for path in (tmp_path / "two").glob("[!.]*")] == ["predictions.tsv"]
 
 
 def test_each_rank_prepares_its_share_and_the_last_writes_the_table(small_bundle, cohort_dir, tmp_path, monkeypatch):

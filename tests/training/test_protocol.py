@@ -1,25 +1,22 @@
-"""The training protocol, on the small bundle of docs/architecture.md and on the real ones."""
+"""The training protocol, on the small bundle of the manual and on the real ones."""
 
 import gzip
 import json
+import re
 import shutil
-from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 import torch
-from monai.handlers import from_engine
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import alzoo
 from alzoo import AlzooError
-from alzoo.bundle.configs import parsed, read_config, run_workflow
 from alzoo.cohorts import read_cohort, write_cohort
-from alzoo.data.datasets import CachedDataset
 from alzoo.record import TrainingRecord
 from alzoo.scoring import Predictor
 from alzoo.tables import read_table
-from alzoo.training import ClassWeights
+from alzoo.training import weighted_by_class
 
 
 @pytest.fixture
@@ -43,15 +40,52 @@ def test_a_fourth_paper_learns_with_no_new_code(small_bundle, cohort_dir, tmp_pa
     assert "synthetic" in outcome.summary and "synthetic" in (tmp_path / "docs" / "README.md").read_text()
 
 
-def test_monais_tracking_can_read_the_loss_and_tensorboard_the_curves(small_bundle, cohort_dir, tmp_path):
-    config = read_config(small_bundle, "train") | {"bundle_root": str(tmp_path), "dataset_dir": str(cohort_dir)}
-    with parsed(config | {"epochs": 2, "fold": 0}) as parser:
-        run_workflow(parser)
-        output = parser.get_parsed_content("train#trainer").state.output
-    assert isinstance(from_engine(["loss"], first=True)(output), float)  # as --tracking mlflow does
-    logged = EventAccumulator(str(tmp_path / "folds" / "tensorboard" / "fold0")).Reload().Scalars("val_loss")
+def test_a_training_logs_its_hardware_and_each_epoch(small_bundle, cohort_dir, tmp_path, caplog):
+    with caplog.at_level("INFO", "alzoo"):
+        alzoo.train(small_bundle, cohort=cohort_dir, out=tmp_path, epochs=2, fold=1, device="cpu")
+    assert caplog.messages[0] == TrainingRecord.load(tmp_path).hardware and "Device cpu" in caplog.messages[0]
     losses = read_table(tmp_path / "history.tsv")["val_loss"].astype(float)
+    assert re.fullmatch(rf"Fold 1, epoch 2/2: loss \S+, validation loss {losses[1]:.4f}, .* s", caplog.messages[-1])
+    logged = EventAccumulator(str(tmp_path / "folds" / "tensorboard" / "fold1")).Reload().Scalars("val_loss")
     assert [event.value for event in logged] == pytest.approx(losses.tolist())
+
+
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_loader_workers_need_no_fork(method, small_bundle, cohort_dir, tmp_path):
+    options = {"epochs": 1, "folds": 1, "validation_fraction": 0, "augmentation": [], "cohort": cohort_dir}
+    workers = {"workers": 1, "train#dataloader#multiprocessing_context": method, "train#dataloader#pin_memory": False}
+    runs = [alzoo.train(small_bundle, out=tmp_path / str(len(more)), **options, **more).path for more in ({}, workers)]
+    torch.testing.assert_close(*map(weights, runs))
+
+
+def test_a_final_model_trains_on_everyone_and_says_so(small_bundle, cohort, tmp_path):
+    outcome = alzoo.train(small_bundle, cohort=cohort, out=tmp_path / "run", epochs=1, test_fraction=0)
+    assert outcome.metrics is None and "test" not in set(read_table(outcome.path / "splits.tsv")["role"])
+    export = alzoo.export(model=outcome.path, out=tmp_path / "export").path
+    for text in (outcome.summary, (export / "docs" / "README.md").read_text()):
+        assert "no held-out result" in text
+
+
+def test_overwriting_one_fold_keeps_the_others(small_bundle, cohort_dir, tmp_path):
+    options = {"cohort": cohort_dir, "out": tmp_path, "epochs": 1}
+    alzoo.train(small_bundle, **options)
+    before = [path.stat().st_mtime_ns for path in sorted(tmp_path.glob("folds/*.pt"))]
+    with pytest.raises(AlzooError, match="replaces that fold alone"):
+        alzoo.train(small_bundle, fold=1, overwrite=True, seed=1, **options)
+    alzoo.train(small_bundle, fold=1, overwrite=True, **options)
+    after = [path.stat().st_mtime_ns for path in sorted(tmp_path.glob("folds/*.pt"))]
+    assert [one == other for one, other in zip(before, after, strict=True)] == [True, False, True]
+    alzoo.train(small_bundle, folds=1, overwrite=True, **options)
+    assert [path.name for path in tmp_path.glob("folds/*.pt")] == ["fold0.pt"]
+
+
+@pytest.mark.parametrize("name", ["LICENSE", "docs/README.md", "splits.tsv", "tables/metrics.tsv"])
+def test_the_users_files_are_never_replaced(name, small_bundle, cohort_dir, tmp_path):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(AlzooError, match="is in the way"):
+        alzoo.train(small_bundle, cohort=cohort_dir, out=tmp_path, epochs=1, folds=1, overwrite=True)
+    assert (tmp_path / name).read_text() == "mine"
 
 
 def test_yee_trains_on_stable_people_and_tests_each_once(trained, cohort):
@@ -66,10 +100,7 @@ def test_yee_trains_on_stable_people_and_tests_each_once(trained, cohort):
 def test_class_weights_are_the_papers_for_its_participant_counts():
     rows = [{"participant_id": f"n{n}", "label": 0} for n in range(423)] * 4
     rows += [{"participant_id": f"d{n}", "label": 1} for n in range(330)]
-    loss = torch.nn.CrossEntropyLoss()
-    ClassWeights(loss=loss, dataset=CachedDataset(data=rows, cache=None))(
-        SimpleNamespace(state=SimpleNamespace(device="cpu"))
-    )
+    loss = weighted_by_class(loss=torch.nn.CrossEntropyLoss(), rows=rows, num_classes=2, device="cpu")
     assert loss.weight.tolist() == pytest.approx([330 / 753, 423 / 753])
 
 
@@ -102,6 +133,7 @@ def test_a_run_is_never_mixed_with_or_replaced_by_another_unasked(small_bundle, 
         alzoo.train(small_bundle, cohort=cohort_dir, out=run, seed=1, **options)
     with pytest.raises(AlzooError, match="the cohort changed"):
         alzoo.train(small_bundle, cohort=saved(cohort.query("subgroup != 'eDAT'")[1:], tmp_path), out=run, **options)
+    alzoo.train(small_bundle, cohort=cohort[::-1], out=run, **options)  # the same cohort
     shutil.rmtree(run / "folds")
     with pytest.raises(AlzooError, match="already exists"):
         alzoo.train(small_bundle, cohort=cohort_dir, out=run, **options)

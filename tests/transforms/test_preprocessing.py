@@ -6,8 +6,9 @@ from nibabel import Nifti1Image, aff2axcodes
 from nibabel.affines import apply_affine
 from nibabel.orientations import axcodes2ornt, io_orientation, ornt_transform
 
-from alzoo.bundle.configs import parsed, read_config
+from alzoo.bundle.configs import read_config
 from alzoo.bundle.folders import find_bundle
+from alzoo.bundle.parsing import parsed
 from alzoo.imaging.reading import read_scan
 from alzoo.imaging.scan import Scan
 from alzoo.transforms import CropCubed, RandomFlip, RandomShift

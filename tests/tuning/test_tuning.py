@@ -3,13 +3,13 @@ import sys
 
 import pandas as pd
 import pytest
+from monai.engines import SupervisedTrainer
 
 import alzoo
 from alzoo.bundle.configs import apply_overlay, read_config
 from alzoo.bundle.folders import shipped_bundles
 from alzoo.cohorts import read_cohort, write_cohort
-from alzoo.data.cache import InputCache
-from alzoo.training.steps import TrainingStep
+from alzoo.data.pipeline import LoadCachedd
 
 pytest.importorskip("optuna")
 
@@ -54,9 +54,9 @@ def people(run, *roles):
     ],
 )
 def test_nobody_whom_the_search_loaded_is_tested(small_bundle, cohort, tmp_path, calls, protocol):
-    loads = calls(InputCache, "load")
+    loads = calls(LoadCachedd, "__call__")
     overlay = alzoo.tune(small_bundle, cohort=cohort, out=tmp_path / "search", trials=2, epochs=1, **protocol).path
-    loaded = set(read_cohort(cohort).set_index("image").loc[[args[0] for args in loads], "participant_id"])
+    loaded = set(read_cohort(cohort).set_index("image").loc[[args[0]["image"] for args in loads], "participant_id"])
     assert loaded == people(tmp_path / "search", "train", "validation")
     assert not people(tmp_path / "search", "train") & people(tmp_path / "search", "validation")
 
@@ -78,7 +78,7 @@ def test_the_overlay_is_refused_wherever_the_split_would_move(small_bundle, coho
 
 def test_a_search_resumes_within_a_trial_prunes_and_picks_the_best(small_bundle, cohort, tmp_path, calls):
     command = {"cohort": cohort, "epochs": 3, "batch_size": 8, "trials": 9}  # one step an epoch
-    steps = calls(TrainingStep, "__call__")
+    steps = calls(SupervisedTrainer, "_iteration")
     whole = alzoo.tune(small_bundle, out=tmp_path / "whole", **command)
     trials, n_steps = whole.table, len(steps)
     assert n_steps == trials["last_epoch"].astype(int).sum() < 27
@@ -95,13 +95,13 @@ def test_a_search_resumes_within_a_trial_prunes_and_picks_the_best(small_bundle,
             stops.clear()
             raise KeyboardInterrupt
 
-    steps = calls(TrainingStep, "__call__", interrupt)
+    steps = calls(SupervisedTrainer, "_iteration", interrupt)
     with pytest.raises(KeyboardInterrupt):
         alzoo.tune(small_bundle, out=tmp_path / "broken", **command | {"trials": 3})
     resumed = alzoo.tune(small_bundle, out=tmp_path / "broken", **command | {"trials": 3})
     assert len(steps) == 9
     pd.testing.assert_frame_equal(resumed.table, trials.head(3))
-    with pytest.raises(alzoo.AlzooError, match="differs in epochs"):
+    with pytest.raises(alzoo.AlzooError, match="--epochs was 3, now 2"):
         alzoo.tune(small_bundle, out=tmp_path / "broken", **command | {"epochs": 2})
 
     # The trial was the very training that the overlay gives.
@@ -124,7 +124,7 @@ def test_every_shipped_space_holds_the_bundles_own_values():
     for bundle in shipped_bundles().values():
         recipes = [json.loads(path.read_text()) for path in bundle.glob("configs/recipe_*.json")]
         for recipe in [{}, *(recipe for recipe in recipes if "search_space" in recipe)]:
-            config = apply_overlay(read_config(bundle, "train"), recipe, add=True)
+            config = apply_overlay(read_config(bundle, "train"), recipe)
             assert own_values(read_space(config, fixed=()), config).keys() == config["search_space"].keys()
 
 

@@ -8,7 +8,7 @@ from alzoo.api.outcome import Outcome
 from alzoo.api.predict import predict
 from alzoo.api.simulate import simulate
 from alzoo.api.train import train
-from alzoo.files import PathLike, refuse_existing
+from alzoo.files import PathLike
 
 
 def demo(
@@ -25,20 +25,19 @@ def demo(
 
     Args:
         out: The folder to write. By default alzoo-demo, or alzoo-demo-2 and so on if that is taken.
-        bundle: yee2021, solano2021 or odusami2022.
+        bundle: The name of a bundle, or the path of one.
         subjects: How many people to simulate.
         overwrite: Replace an earlier demo in the folder.
     """
-    from alzoo.bundle.configs import build_overlay, read_config
+    from alzoo.bundle.configs import configured
     from alzoo.bundle.folders import find_bundle
     from alzoo.evaluation import headline
 
     source = find_bundle(bundle)
     recipe = "demo" if (source / "configs" / "recipe_demo.json").is_file() else None
-    build_overlay(source, read_config(source, "train"), recipe, settings)  # refuse a misspelt flag before any work
+    configured(source, "train", recipe, settings)  # refuse a misspelt flag before any work
     names = itertools.chain(["alzoo-demo"], (f"alzoo-demo-{number}" for number in itertools.count(2)))
     root = Path(out or next(name for name in names if not Path(name).exists()))
-    refuse_existing(root / "cohort", root / "run", root / "scores", overwrite=overwrite)
 
     simulate(out=root / "cohort", subjects=subjects, overwrite=overwrite)
     run = train(source, cohort=root / "cohort", out=root / "run", recipe=recipe, overwrite=overwrite, **settings)

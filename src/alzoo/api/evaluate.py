@@ -24,7 +24,6 @@ def evaluate(
     baseline: str | Sequence[str] = ("age", "sex"),
     by: str | Sequence[str] = (),
     explain: bool = False,
-    atlas: PathLike | None = None,
     prepared: bool = False,
     overwrite: bool = False,
     **settings: Any,
@@ -43,17 +42,12 @@ def evaluate(
         baseline: The columns that the model is measured against and combined with, separated by commas.
         by: More columns to break the results down by, separated by commas.
         explain: Also write the mean map of each class and subgroup, in MNI space.
-        atlas: Rank the regions of this label image in MNI space in those maps.
         prepared: The images are already in the standard space that the run was trained on.
         overwrite: Replace an earlier evaluation in the folder.
     """
     from alzoo.evaluation.columns import DEFAULT_BASELINE, listed
 
-    if atlas and not explain:
-        raise AlzooError("--atlas shapes the explanation. Pass --explain too.")
-    settings |= {
-        name: value for name, value in {"explain": explain, "atlas": atlas, "prepared": prepared}.items() if value
-    }
+    settings |= {name: value for name, value in {"explain": explain, "prepared": prepared}.items() if value}
     if predictions is not None and model is None and cohort is None:
         if settings:
             raise AlzooError(f"--{min(settings)} is not an option of `alzoo evaluate --predictions`.")
@@ -67,19 +61,14 @@ def evaluate(
 
 
 def _evaluate_model(model: PathLike, out: Path, settings: dict[str, Any]) -> Outcome:
-    from alzoo.bundle.configs import parsed, run_workflow
     from alzoo.evaluation import headline
-    from alzoo.scoring.predictor import scoring_config
+    from alzoo.scoring.launch import score_scans
 
-    with parsed(scoring_config(model, "evaluate", settings)) as parser:
-        table = run_workflow(parser)
-        job = parser.get_parsed_content("job")
+    job = score_scans(model, "evaluate", settings)
     if job.metrics is None:
-        return Outcome.of_scans(out, table, "No labelled scan could be scored, so there are no metrics.")
-    lines = [headline(job.metrics), f"Report: {out / 'report.html'}"]
-    if job.membership.splits is None:
-        lines.insert(0, "This bundle does not list its training participants. Make sure that none is in this cohort.")
-    return Outcome.of_scans(out, table, "\n".join(lines), metrics=job.metrics)
+        return Outcome.of_scans(out, job.table, "No labelled scan could be scored, so there are no metrics.")
+    summary = f"{headline(job.metrics)}\nReport: {out / 'report.html'}"
+    return Outcome.of_scans(out, job.table, summary, metrics=job.metrics)
 
 
 def _evaluate_table(

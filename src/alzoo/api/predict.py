@@ -13,7 +13,7 @@ SHOWN_SCANS = 10
 def predict(
     *inputs: PathLike,
     model: PathLike,
-    out: PathLike,
+    out: PathLike = "scores",
     explain: bool = False,
     atlas: PathLike | None = None,
     target: str | None = None,
@@ -35,31 +35,16 @@ def predict(
         prepared: The images are already in the standard space that the run was trained on.
         overwrite: Replace earlier predictions in the folder.
     """
-    from alzoo.bundle.configs import literal, parsed, run_workflow
-    from alzoo.scoring.predictor import scoring_config
+    from alzoo.scoring.launch import score_scans
 
     if not explain and (atlas or target):
         raise AlzooError("--atlas and --target shape the explanation. Pass --explain too.")
     out = Path(out)
     given = {"dataset_dir": list(inputs), "output_dir": out, "prepared": prepared, "overwrite": overwrite}
-    config = scoring_config(model, "inference", settings | given)
-    if explain:
-        config["job"]["extra"] = {
-            "_target_": "alzoo.scoring.explaining.ExplanationWriter",
-            "predictor": "@predictor",
-            "output_dir": "@output_dir",
-            "atlas": literal(atlas),
-            "target": literal(target),
-        }
-    with parsed(config) as parser:
-        table = run_workflow(parser)
-        record = parser.get_parsed_content("predictor").record
+    job = score_scans(model, "inference", settings | given | {"explain": explain, "atlas": atlas, "target": target})
+    table, record = job.table, job.record
     if table is None:
         return Outcome.of_scans(out, None, "")
-    if overwrite and (out / "explanations").is_dir():
-        from alzoo.scoring.explaining import remove_stale_explanations
-
-        remove_stale_explanations(out, table.get("explanation", []))
     scored = table[table["status"] == "ok"]
     lines = list(record.caveats)
     if len(scored) <= SHOWN_SCANS:

@@ -19,19 +19,20 @@ def prepare(
     Args:
         inputs: Scans, folders, zips or cohort tables.
         out: The folder to write.
-        bundle: yee2021, solano2021, odusami2022, or the path of a bundle or a run.
+        bundle: The name of a bundle, such as yee2021, or the path of a bundle or a run.
         overwrite: Replace earlier results in the folder.
     """
-    from alzoo.bundle.configs import apply_overlay, build_overlay, parsed, read_config
+    from alzoo.bundle.configs import configured
     from alzoo.bundle.folders import find_bundle
+    from alzoo.bundle.parsing import import_scripts_from, parsed
     from alzoo.scoring.inputs import collect_inputs
     from alzoo.scoring.preparing import SHEET, TABLE, prepare_scans
 
     if not inputs:
         raise AlzooError("There is nothing to prepare. Name a scan, a folder, a zip or a cohort table.")
     root, out = find_bundle(bundle), Path(out)
-    config = read_config(root, "inference")
-    with parsed(apply_overlay(config, build_overlay(root, config, None, settings))) as parser:
+    import_scripts_from(root)
+    with parsed(configured(root, "inference", None, settings)) as parser:
         preprocessing = parser.get_parsed_content("preprocessing")
     table = prepare_scans(collect_inputs(inputs), preprocessing, out, overwrite=overwrite)
     if table is None:

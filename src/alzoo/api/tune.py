@@ -25,7 +25,7 @@ def tune(
     The bundle's settings are flags, as for `alzoo train`; one that is given is not searched. The same command resumes.
 
     Args:
-        name: yee2021, solano2021, odusami2022, or the path of a bundle.
+        name: The name of a bundle, such as yee2021, or the path of one.
         cohort: A cohort table, a folder that holds cohort.tsv, or a study's download.
         out: The folder to write.
         trials: How many trainings to try in all. Raise it to carry a finished search on.

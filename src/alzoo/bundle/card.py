@@ -1,56 +1,55 @@
-"""Make a bundle's metadata and model card describe the weights that it now holds."""
+"""The metadata and the model card of a trained bundle."""
 
-from pathlib import Path
 from typing import Any
 
+from alzoo.bundle.references import Config, copied
 from alzoo.evaluation.formatting import LABELS, format_estimate
-from alzoo.files import read_json, write_json, write_text
 from alzoo.record import RESEARCH_ONLY, TrainingRecord
 
 HEADLINE = ("auc", "accuracy", "balanced_accuracy", "sensitivity", "specificity")
-_END_OF_TRAINING = "<!-- The bundle's own card follows. -->\n"
+NO_RESULT = "It was tested on nobody, so it has no held-out result."
 
 
-def stamp_metadata(root: Path, record: TrainingRecord, metrics: dict[str, Any]) -> None:
-    """MONAI Label and Deploy read the classes and the input's shape from here."""
-    path = root / "configs" / "metadata.json"
-    if not path.is_file():
-        return
-    metadata = read_json(path)
+def trained_metadata(metadata: Config, record: TrainingRecord, metrics: dict[str, Any] | None) -> Config:
+    """MONAI Label and Deploy read the classes and the input's shape from here, and Label shows the description."""
+    metadata = copied(metadata)
     formats = metadata["network_data_format"]
-    formats["inputs"]["image"]["spatial_shape"] = record.input_shape[1:]
+    formats["inputs"]["image"] |= {"num_channels": record.input_shape[0], "spatial_shape": record.input_shape[1:]}
     formats["outputs"]["pred"] |= {"num_channels": len(record.classes), "channel_def": dict(enumerate(record.classes))}
-    metadata |= {
+    summary = f"{record.bundle}, trained to tell apart {', '.join(record.classes)}."
+    return metadata | {
+        "description": " ".join([summary, RESEARCH_ONLY, *record.caveats]),
         "format_version": record.format_version,
         "synthetic": record.synthetic,
         "caveats": record.caveats,
+        "threshold": record.threshold,
         "data_source": _data(record),
         "pred_classes": ", ".join(record.classes),
-        "eval_metrics": {name: metrics[name]["value"] for name in HEADLINE if metrics.get(name)},
+        "eval_metrics": {name: metrics[name]["value"] for name in HEADLINE if metrics and metrics.get(name)},
     }
-    write_json(path, metadata)
 
 
-def write_card(source: Path, root: Path, record: TrainingRecord, metrics: dict[str, Any]) -> None:
-    """This training's data and held-out results, above the card of the bundle at ``source``."""
-    card = source / "docs" / "README.md"
-    own = card.read_text(encoding="utf-8").rpartition(_END_OF_TRAINING)[2] if card.is_file() else ""
-    split = "a single split" if record.folds == 1 else f"{len(record.trained_folds)} of {record.folds} folds"
-    lines = [
+def card(metadata: Config, record: TrainingRecord, metrics: dict[str, Any] | None) -> str:
+    """What these weights were trained on, how, and with what result."""
+    results = [NO_RESULT]
+    if metrics:
+        tested = f"{metrics['n_scans']} scans of {metrics['n_participants']} participants"
+        results = [
+            f"| Held out, {tested} | Value (95% interval) |",
+            "|---|---|",
+            *(f"| {LABELS[name]} | {format_estimate(name, metrics[name])} |" for name in HEADLINE if metrics.get(name)),
+        ]
+    paragraphs = [
         f"# {record.bundle}, trained",
-        "",
-        *(f"**{_plain(caveat)}**\n" for caveat in record.caveats),
+        *(f"**{_plain(caveat)}**" for caveat in record.caveats),
         RESEARCH_ONLY,
-        "",
         _plain(f"Data: {_data(record)} It learnt the column {record.label}: {', '.join(record.classes)}."),
-        f"Protocol: {split} by {record.split}, seed {record.seed}.",
-        "",
-        f"| Held out, {metrics['n_scans']} scans of {metrics['n_participants']} participants | Value (95% interval) |",
-        "|---|---|",
-        *(f"| {LABELS[name]} | {format_estimate(name, metrics[name])} |" for name in HEADLINE if metrics.get(name)),
-        "",
+        _plain(record.methods),
+        "\n".join(results),
+        "[bundle.md](bundle.md) describes the bundle's defaults, which this training need not have followed.",
+        *metadata.get("references", []),
     ]
-    write_text(root / "docs" / "README.md", "\n".join([*lines, _END_OF_TRAINING + own]))
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
 def _data(record: TrainingRecord) -> str:

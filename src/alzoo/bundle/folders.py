@@ -5,6 +5,7 @@ from pathlib import Path
 
 from alzoo.errors import AlzooError
 from alzoo.files import PathLike
+from alzoo.record import RECORD_FILE
 
 SUFFIX = "_classification"
 
@@ -14,6 +15,13 @@ def shipped_bundles() -> dict[str, Path]:
     package = Path(__file__).parents[1]
     folder = package / "bundles" if (package / "bundles").is_dir() else package.parents[1] / "bundles"
     return {path.name.removesuffix(SUFFIX): path for path in sorted(folder.glob(f"*{SUFFIX}"))}
+
+
+def is_shipped(root: Path) -> bool:
+    """Whether this is one of alzoo's own bundles, installed or in a checkout. Training leaves its files as they are."""
+    folder = root.resolve().parent
+    in_checkout = folder.name == "bundles" and (folder.parent / "configs" / "assemble.py").is_file()
+    return in_checkout or root.resolve() in map(Path.resolve, shipped_bundles().values())
 
 
 def find_bundle(name: PathLike) -> Path:
@@ -27,3 +35,8 @@ def find_bundle(name: PathLike) -> Path:
     raise AlzooError(
         f"{name} is not one of {', '.join(shipped)}, nor a folder that holds configs/inference.json.{nearest}"
     )
+
+
+def find_run(name: PathLike) -> Path:
+    """As ``find_bundle``, but a trained folder comes before the shipped bundle of the same name."""
+    return Path(name).absolute() if Path(name, RECORD_FILE).is_file() else find_bundle(name)

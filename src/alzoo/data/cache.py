@@ -1,21 +1,27 @@
-"""Network inputs on disk, keyed by the image's content and the pipeline, shared by folds, runs and processes."""
+"""Network inputs on disk, keyed by the scan's content and the pipeline, shared by folds, runs and processes."""
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import platformdirs
 import torch
+from monai.data import MetaTensor
+from monai.transforms import Compose
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from alzoo.data.fingerprint import digest, preprocessing_code
 from alzoo.files import PathLike, atomic
 from alzoo.imaging.sources import content_digest
-from alzoo.networks.hardware import keep_freed_memory
+from alzoo.networks import PrecisionInferer
+from alzoo.transforms.steps import deterministic_steps
 from alzoo.transforms.tensors import SCAN_DIGEST, SOURCE_GRID
+
+_LAYOUT = 2  # of an entry's file
 
 
 @dataclass(frozen=True)
@@ -24,25 +30,40 @@ class Entry:
 
     Attributes:
         file_digest: Of the scan's files.
-        input_digest: Of the network's input, so the same for a copy saved in another format.
+        scan_digest: Of its voxels.
+        input_digest: Of the network's input.
         input_shape: Of the network's input.
         source_grid: The scan's own size.
     """
 
     path: Path
     file_digest: str
+    scan_digest: str
     input_digest: str
     input_shape: list[int]
     source_grid: str
-    scan_digest: str
+
+    def load(self, slice_index: int | None = None) -> torch.Tensor:
+        """The whole input in float32, or one slice of it with its axis kept."""
+        with safe_open(self.path, "pt") as file:
+            if slice_index is None:
+                return file.get_tensor("input").float()
+            return file.get_slice("input")[:, slice_index : slice_index + 1].float()
+
+    def load_with_metadata(self) -> MetaTensor:
+        """With the affine and the alignment, for transforms that go on from here."""
+        with safe_open(self.path, "pt") as file:
+            names = set(file.keys()) - {"input", "affine"}
+            meta = json.loads(file.metadata()["meta"]) | {name: file.get_tensor(name).numpy() for name in names}
+            return MetaTensor(file.get_tensor("input").float(), meta=meta | {"affine": file.get_tensor("affine")})
 
 
 class InputCache:
-    """Stores in float16 what the trained part of a network sees.
+    """Stores what the trained part of a network sees, in float16 where that can hold it.
 
     Args:
-        preprocessing: A deterministic dictionary transform, from an image address to a tensor under ``image``.
-        trunk: A fixed network to apply after it.
+        preprocessing: A dictionary transform from an image address to a tensor. Its random steps are left out.
+        trunk: A frozen network to apply after it.
         folder: By default ``ALZOO_CACHE_DIR``, or else the user's cache folder.
     """
 
@@ -54,14 +75,22 @@ class InputCache:
         device: torch.device | str = "cpu",
         folder: PathLike | None = None,
     ) -> None:
-        self.preprocessing = preprocessing
+        steps = deterministic_steps(preprocessing)
+        self.preprocessing = Compose(steps)
         self.trunk = trunk
         self.device = device
-        self.key = digest(preprocessing_code(), "scan_digest", preprocessing, trunk)
-        root = folder or os.environ.get("ALZOO_CACHE_DIR") or platformdirs.user_cache_path("alzoo")
-        self.folder = Path(root, self.key)
+        self.root = Path(folder or os.environ.get("ALZOO_CACHE_DIR") or platformdirs.user_cache_path("alzoo"))
+        self.folder = self.root / digest(_LAYOUT, preprocessing_code(), steps, trunk)
         self._entries: dict[str, Entry] = {}
-        keep_freed_memory()
+        self._by_steps = {digest(steps): self}
+
+    def of(self, steps: Sequence[Callable]) -> "InputCache":
+        """The cache of these deterministic steps: this one, or another in the same place."""
+        if (key := digest(steps)) not in self._by_steps:
+            self._by_steps[key] = InputCache(
+                preprocessing=Compose(steps), trunk=self.trunk, device=self.device, folder=self.root
+            )
+        return self._by_steps[key]
 
     def entry(self, image: str) -> Entry:
         """Preprocess the scan, unless that has been done."""
@@ -76,29 +105,29 @@ class InputCache:
             self._entries[image] = Entry(path, file_digest, **facts)
         return self._entries[image]
 
-    def load(self, image: str, slice_index: int | None = None) -> torch.Tensor:
-        """The whole input, or one slice of it with its axis kept."""
-        with safe_open(self.entry(image).path, "pt") as file:
-            if slice_index is None:
-                return file.get_tensor("input")
-            return file.get_slice("input")[:, slice_index : slice_index + 1]
-
     def _store(self, image: str, path: Path) -> None:
-        prepared = self.preprocessing({"image": image})["image"]
-        tensor = prepared.as_subclass(torch.Tensor)
+        prepared = MetaTensor(self.preprocessing({"image": image})["image"])
+        tensor, meta = prepared.as_tensor().float(), prepared.meta
         facts = {
-            "input_digest": digest(tensor.half()),
+            "scan_digest": meta.get(SCAN_DIGEST, ""),
+            "input_digest": digest(_compact(tensor)),
             "input_shape": list(tensor.shape),
-            "source_grid": prepared.meta.get(SOURCE_GRID, ""),
-            "scan_digest": prepared.meta.get(SCAN_DIGEST, ""),
+            "source_grid": meta.get(SOURCE_GRID, ""),
         }
         if self.trunk is not None:
             with torch.no_grad():
-                tensor = self.trunk.eval().to(self.device)(tensor[None].to(self.device))[0]
-        # The inputs are pictures of people's heads.
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with atomic(path) as partial:
-            partial.write_bytes(save({"input": tensor.half().cpu().contiguous()}, {"facts": json.dumps(facts)}))
+                tensor = PrecisionInferer("float32")(tensor[None].to(self.device), self.trunk.eval().to(self.device))[0]
+        matrices = {name: torch.tensor(np.asarray(value)) for name, value in meta.items() if np.shape(value) == (4, 4)}
+        plain = {name: value for name, value in meta.items() if isinstance(value, str | int | float)}
+        content = save({"input": _compact(tensor), **matrices}, {"facts": json.dumps(facts), "meta": json.dumps(plain)})
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # the inputs are pictures of people's heads
+        with atomic(path, result=False) as partial:
+            partial.write_bytes(content)
+
+
+def _compact(tensor: torch.Tensor) -> torch.Tensor:
+    fits = 1e-2 < tensor.abs().max() < torch.finfo(torch.float16).max
+    return (tensor.half() if fits else tensor).cpu().contiguous()
 
 
 def _read_facts(path: Path) -> dict:

@@ -6,6 +6,7 @@ import inspect
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import monai
@@ -44,11 +45,29 @@ def _describe(value: Any, depth: int) -> Any:
         return [_describe(item, depth - 1) for item in value]
     if isinstance(value, torch.nn.Module):
         return [repr(value), _source(type(value)), _describe(value.state_dict(), 1)]
+    if isinstance(value, functools.partial):
+        return _describe([value.func, value.args, value.keywords], depth - 1)
+    if inspect.ismethod(value):
+        return _describe([value.__func__, value.__self__], depth - 1)
     if inspect.isfunction(value):
-        return [value.__qualname__, value.__code__.co_code.hex(), _describe(value.__code__.co_consts, 1)]
+        return _describe([value.__code__, value.__defaults__, value.__kwdefaults__, _captured(value)], depth - 1)
+    if inspect.iscode(value):
+        return [value.co_code.hex(), value.co_names, _describe(value.co_consts, depth - 1)]
+    if inspect.ismodule(value) or inspect.isroutine(value) or isinstance(value, np.ufunc):
+        return [getattr(value, "__module__", None), value.__name__]
+    if isinstance(value, set | frozenset):
+        return sorted(map(str, value))
     if hasattr(value, "__dict__") and not inspect.isclass(value):
         return [type(value).__qualname__, _source(type(value)), _describe(vars(value), depth - 1)]
     return repr(value).partition(" at 0x")[0]
+
+
+def _captured(function: FunctionType) -> dict[str, Any]:
+    """The outer names that a function reads. A lambda in a config reads each ``@id`` from one dictionary of all."""
+    found = inspect.getclosurevars(function)
+    captured = {**found.nonlocals, **found.globals}
+    references = captured.pop("__local_refs", {})
+    return captured | {name: references[name] for name in function.__code__.co_consts if name in references}
 
 
 def _source(kind: type) -> str | None:

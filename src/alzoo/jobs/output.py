@@ -34,8 +34,10 @@ class Job:
     Args:
         kind: What the folder gets, as a noun for messages. Kinds may share a folder, but never a file.
         settings: All that the result depends on, as plain data, by the name to show when it has changed.
+            A job with none cannot be told from another, and is not resumed.
         outputs: Patterns of the files that will be written, so that a clash is refused before any work.
         inputs: Files that the job reads. They are neither replaced nor removed.
+        edits: The user's files that the job brings up to date. They are never recorded or removed.
         part: Names this process's share, such as a rank or a fold. Other parts of the job may run beside it.
         repeatable: A finished job may be entered again with the same settings, and finds its ``work`` as it left it.
 
@@ -54,6 +56,7 @@ class Job:
         settings: Mapping[str, Any] | None = None,
         outputs: Iterable[str] = (),
         inputs: Iterable[PathLike] = (),
+        edits: Iterable[Path] = (),
         part: str | None = None,
         repeatable: bool = False,
     ) -> None:
@@ -63,6 +66,7 @@ class Job:
         self.settings = json.loads(json.dumps(settings or {}, default=str))
         self.outputs = list(outputs)
         self.inputs = {Path(path).resolve() for path in inputs}
+        self.edits = {path.resolve() for path in edits}
         self.part = part or _WHOLE
         self.repeatable = repeatable
         self.resumed = False
@@ -70,17 +74,18 @@ class Job:
         self._state = self.folder / STATE / quote(kind, safe=" ")
         self.work = self._state / "work"
         self._own: set[Path] = set()
+        self._adopted: set[Path] = set()
 
     def __enter__(self) -> Self:
-        if self.folder.is_file():
-            raise AlzooError(f"{self.folder} is a file. Give --out a folder.")
-        self._state.mkdir(parents=True, exist_ok=True)
+        self._created = [path for path in (self.folder, *self.folder.parents) if not path.exists()]
+        if not (self.folder / STATE).is_dir():
+            self.check()  # so that a refusal leaves no trace
+            (self.folder / STATE).mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack, self.exclusive():
-            running = self._running_parts()
-            if running and (self.part in running or _WHOLE in (self.part, *running) or self.changes() != []):
-                raise AlzooError(f"Another job is writing to {self.folder}. Wait for it, or choose another --out.")
+            alone = self._refuse_rivals(self.changes())
+            self.resumed = self._decide(self.changes())
             stack.enter_context(FileLock(self.folder / STATE / f"{self.part}.running"))
-            self._begin(alone=not running)
+            self._begin(alone=alone)
             stack.enter_context(files.guarded(self.folder, self._claim))
             self._stack = stack.pop_all()
         return self
@@ -92,45 +97,62 @@ class Job:
                 self._save(finished=True)
                 if not self.repeatable:
                     shutil.rmtree(self.work, ignore_errors=True)
+        if error and self.part == _WHOLE and not (self._own or any(self.work.glob("*"))):  # leave no trace
+            shutil.rmtree(self._state)
+            if not any(path.is_dir() for path in (self.folder / STATE).iterdir()):
+                shutil.rmtree(self.folder / STATE, ignore_errors=True)
+            with suppress(OSError):
+                for path in self._created:
+                    path.rmdir()
+
+    def check(self) -> None:
+        """Refuse now what entering would refuse. Settings that are slow to find may still be added after this."""
+        if self.folder.is_file():
+            raise AlzooError(f"{self.folder} is a file. Give --out a folder.")
+        if (self.folder / STATE).is_dir():
+            with self.exclusive():
+                self._refuse_rivals(self.changes(self.settings))
+        self._decide(self.changes(self.settings))
 
     def exclusive(self) -> FileLock:
         """A lock that keeps the job's other parts waiting."""
         return FileLock(self.folder / STATE / "lock", is_singleton=True)
 
-    def changes(self) -> list[str] | None:
+    def changes(self, names: Iterable[str] | None = None) -> list[str] | None:
         """How the settings differ from those of the folder's last job of this kind, or None if there was none."""
         if not (self._state / "job.json").is_file():
             return None
         before, now = read_json(self._state / "job.json")["settings"], self.settings
-        changed = [name for name in before | now if before.get(name) != now.get(name)]
+        changed = [name for name in (before | now if names is None else names) if before.get(name) != now.get(name)]
         return [_change(name, before.get(name), now.get(name)) for name in changed]
 
     def remove_stale(self) -> None:
         """Remove what the overwritten job wrote and this one has not."""
-        stale = self._listed("earlier") - self._listed("files")
-        self._append("files", stale & self.inputs)
-        for path in stale - self.inputs:
+        stale, kept = self._listed("earlier") - self._listed("files"), self.inputs | self.edits
+        self._append("files", stale & kept)
+        for path in stale - kept:
             path.unlink(missing_ok=True)
             with suppress(OSError):
                 os.removedirs(path.parent)  # as far up as they are empty
         (self._state / "earlier").unlink(missing_ok=True)
 
     def adopt(self, paths: Iterable[Path]) -> None:
-        """Before entering: record files that alzoo is known to have written as those of an earlier job."""
-        if new := {path.resolve() for path in paths} - self._listed("earlier") - self._listed("files"):
-            self._state.mkdir(parents=True, exist_ok=True)
-            self._append("earlier", new)
+        """Before entering: take files that an alzoo without this record is known to have written as our own."""
+        self._adopted = {path.resolve() for path in paths}
 
-    def _begin(self, *, alone: bool) -> None:
-        changes, written = self.changes(), self._listed("files")
+    def owns(self, path: Path) -> bool:
+        return path.resolve() in self._own
+
+    def _decide(self, changes: list[str] | None) -> bool:
+        """Whether to resume. Raises if the job may not start at all."""
+        self._own = self._listed("files") | self._listed("earlier") | self._adopted
         finished = changes is not None and read_json(self._state / "job.json")["finished"]
-        self._own = written | self._listed("earlier")
-        present = [path for path in self._own if path.exists()]
-        in_progress = any(self.work.glob("*"))
         whole_again = self.overwrite and self.part == _WHOLE
-        self.resumed = changes == [] and (not finished or (self.repeatable and not whole_again))
-        if not self.resumed and not self.overwrite and (present or in_progress):
-            if changes and in_progress:
+        same = changes == [] and bool(self.settings or self.repeatable)
+        resume = same and (not finished or (self.repeatable and not whole_again))
+        present, in_progress = [path for path in self._own if path.exists()], any(self.work.glob("*"))
+        if not resume and not self.overwrite and (present or in_progress):
+            if changes and (self.repeatable or not finished):
                 raise AlzooError(
                     f"{self.folder} holds another {self.kind}: {'; '.join(changes[:5])}. Repeat its command to resume"
                     " it, choose another --out, or pass --overwrite to start again."
@@ -139,9 +161,13 @@ class Job:
             raise AlzooError(f"{found} already exists. Choose another --out, or pass --overwrite to replace it.")
         for path in (path for pattern in self.outputs for path in self.folder.glob(pattern) if path.is_file()):
             self._check(path)
+        return resume
+
+    def _begin(self, *, alone: bool) -> None:
+        self._state.mkdir(exist_ok=True)
         if not self.resumed:
             shutil.rmtree(self.work, ignore_errors=True)
-            self._append("earlier", written)
+            self._append("earlier", self._own)
             (self._state / "files").unlink(missing_ok=True)
         if alone:  # what a killed process was writing
             for folder in {path.parent for path in self._own} | {self.work}:
@@ -150,7 +176,7 @@ class Job:
         self._save(finished=False)
 
     def _claim(self, path: Path) -> None:
-        if self.folder / STATE not in path.parents:
+        if self.folder / STATE not in path.parents and path not in self.edits:
             self._check(path)
             self._append("files", [path])
             self._own.add(path)
@@ -158,13 +184,14 @@ class Job:
     def _check(self, path: Path) -> None:
         if path in self.inputs:
             raise AlzooError(f"{path} is an input of this command, and would be replaced. Choose another --out.")
-        if path.exists() and path not in self._own and path not in self._listed("files"):  # by another part
+        if path.exists() and path not in self._own and path not in self.edits and path not in self._listed("files"):
             raise AlzooError(
                 f"{path} is in the way, and alzoo has no record of writing it for this kind of job ({self.kind})."
                 " Only such files are replaced, even with --overwrite. Move it, or choose another --out."
             )
 
-    def _running_parts(self) -> list[str]:
+    def _refuse_rivals(self, changes: list[str] | None) -> bool:
+        """Only other parts of this very job may be running. Returns whether none is."""
         running = []
         for path in (self.folder / STATE).glob("*.running"):
             try:
@@ -172,7 +199,9 @@ class Job:
                     pass
             except Timeout:
                 running.append(path.stem)
-        return running
+        if running and (self.part in running or _WHOLE in (self.part, *running) or changes != []):
+            raise AlzooError(f"Another job is writing to {self.folder}. Wait for it, or choose another --out.")
+        return not running
 
     def _save(self, *, finished: bool) -> None:
         write_json(self._state / "job.json", {"settings": self.settings, "finished": finished})

@@ -1,5 +1,6 @@
 """The network of every bundle: the folds' networks averaged, with their slices pooled."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -18,17 +19,30 @@ class Ensemble(nn.Module):
     and the members' probabilities are averaged.
 
     Args:
-        member: Makes one fold's network.
+        member: One fold's network, or a function that makes it. Of several outputs, the first is taken.
         size: The number of members.
         trunk: A fixed network that all members share, and whose output they take. Training caches that output.
+        calibration: For each member, a scale for its logits and then a bias for each class.
     """
 
     saved_size: torch.Tensor
+    calibration: torch.Tensor
 
-    def __init__(self, *, member: Callable[[], nn.Module], size: int = 1, trunk: nn.Module | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        member: nn.Module | Callable[[], nn.Module],
+        size: int = 1,
+        trunk: nn.Module | None = None,
+        calibration: Sequence[Sequence[float]] | None = None,
+    ) -> None:
         super().__init__()
         self.trunk = nn.Identity() if trunk is None else trunk.requires_grad_(False)
-        self.members = nn.ModuleList(member() for _ in range(size))
+        if isinstance(member, nn.Module):
+            self.members = nn.ModuleList([member, *(copy.deepcopy(member) for _ in range(size - 1))])
+        else:
+            self.members = nn.ModuleList(member() for _ in range(size))
+        self.register_buffer("calibration", torch.tensor(calibration or [[1.0, 0.0]] * size), persistent=False)
         # monai.bundle.load copies only the weights that match, and would leave other members random in silence.
         self.register_buffer("saved_size", torch.tensor(float(size)))
         self.register_load_state_dict_post_hook(_check_size)
@@ -45,8 +59,14 @@ class Ensemble(nn.Module):
         logits = []
         for index, member in enumerate(self.members):
             if chosen is None or index in chosen:
-                logits.append(member(features))
-        return torch.stack(logits).float().unsqueeze(-1).flatten(3)
+                output = member(features)
+                if isinstance(output, torch.Tensor):  # noqa: SIM108  (TorchScript compiles only the branch that applies)
+                    raw = output
+                else:
+                    raw = output[0]
+                scale, bias = self.calibration[index, :1], self.calibration[index, 1:]
+                logits.append(scale * raw.float().unsqueeze(-1).flatten(2) + bias.unsqueeze(-1))
+        return torch.stack(logits)
 
     def forward(self, image: torch.Tensor) -> torch.Tensor:
         return pool_slices(self.logits(image)).mean(0)

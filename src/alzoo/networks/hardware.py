@@ -12,8 +12,7 @@ import torch
 from monai.inferers import Inferer
 
 from alzoo.errors import AlzooError
-from alzoo.jobs.allocator import keep_freed_memory as keep_freed_memory
-from alzoo.networks.devices import pick_device as pick_device
+from alzoo.networks.devices import pick_device
 
 PRECISIONS = ("auto", "float32", "bfloat16")
 _ISAS_WITHOUT_BFLOAT16 = {"SSE41", "AVX", "AVX2", "AVX2_VNNI", "AVX2_VNNI_2", "AVX512_CORE", "AVX512_CORE_VNNI"}

@@ -63,7 +63,7 @@ class Experiments:
         """The train config of an experiment, without what only says where it runs."""
         config = read_config(self.bundle, "train")
         overlay = build_overlay(self.bundle, config, self._recipes(recipe), self.settings | settings)
-        return apply_overlay(config, {k: v for k, v in overlay.items() if k not in PASSING_SETTINGS}, add=True)
+        return apply_overlay(config, {k: v for k, v in overlay.items() if k not in PASSING_SETTINGS})
 
     def uses(self, setting: str) -> bool:
         """Whether the training depends on a setting. A recipe may have replaced the part that did."""

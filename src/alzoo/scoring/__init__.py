@@ -1,5 +1,8 @@
 """From scans to a table of scores."""
 
-from alzoo.scoring.predictor import Prediction, Predictor
+from alzoo.errors import explained_imports
+
+with explained_imports():
+    from alzoo.scoring.predictor import Prediction, Predictor
 
 __all__ = ["Prediction", "Predictor"]

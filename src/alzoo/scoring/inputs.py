@@ -38,7 +38,7 @@ def collect_inputs(inputs: Input | Sequence[Input] | None) -> pd.DataFrame:
 
 def labelled_inputs(source: PathLike | None) -> pd.DataFrame:
     """The cohort to evaluate on."""
-    return without_results(load_cohort(source)) if source else collect_inputs(None)
+    return without_results(load_cohort(source)) if source is not None else collect_inputs(None)
 
 
 def output_name(index: int, image: str) -> str:

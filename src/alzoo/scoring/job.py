@@ -1,40 +1,56 @@
-"""Score a table of scans on an Ignite engine: the job behind the inference and evaluate configs."""
+"""Score a table of scans: the job behind the inference config."""
 
-from collections.abc import Callable, Sequence
+import logging
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
-from ignite.engine import Engine, Events
-from monai.engines import SupervisedEvaluator
-from tqdm import tqdm
+import torch
+from monai.data import MetaTensor
+from monai.engines import IterationEvents, SupervisedEvaluator
 
-from alzoo.bundle.leakage import Membership
-from alzoo.cohorts import write_cohort
-from alzoo.data.parallel import map_scans
+from alzoo.bundle.leakage import SeenParticipants
+from alzoo.cohorts import use_prepared, write_cohort
+from alzoo.data.fingerprint import digest
 from alzoo.errors import AlzooError, ScanRefused
-from alzoo.files import PathLike, refuse_existing
-from alzoo.jobs.ranks import rank, world_size
-from alzoo.scoring.journal import Journal, file_digest
+from alzoo.files import PathLike
+from alzoo.jobs.ranks import rank
+from alzoo.record import TrainingRecord
+from alzoo.scoring.journal import Fields, Journal
 from alzoo.scoring.prediction_table import prediction_table
 from alzoo.scoring.predictor import Prediction, Predictor
+from alzoo.transforms.tensors import NAME
 
-TRAINED_ON = "The model was trained or validated on this participant, so this score would flatter it."
-# Given a scan's place in the table, its row and its score, returns more columns for it.
-Extra = Callable[[int, dict[str, str], Prediction], dict[str, Any]]
+Batch = list[dict[str, Any]]
+_log = logging.getLogger("alzoo.scoring")
+
+
+class Explainer(Protocol):
+    """Runs after each scan is scored, in the same thread, and returns more columns for its row."""
+
+    settings: dict[str, Any]
+    outputs: Sequence[str]
+
+    def __call__(self, index: int, row: dict[str, str], prediction: Prediction) -> dict[str, str]: ...
 
 
 class ScoringJob:
-    """The engine's batches, its iteration and its handler. Refused scans get a row with the reason.
+    """The batches and the iteration of a ``SupervisedEvaluator``. A refused scan gets a row, and no iteration.
 
     Args:
         rows: Each has an ``image`` address. Its other fields are copied to the result.
-        held_out: Score each person only by the members that never met them, refuse those whom all have met, and
-            end with metrics and a report.
-        by: More columns to break the metrics down by.
-        extra: Runs after each scan is scored, in the same thread. A job resumes only with the same ``settings`` of it.
+
+    Attributes:
+        batches: One decollated batch for each scored scan. Going through them does the job.
+        table: Then ``predictions.tsv``, unless another process is left to write it.
     """
+
+    outputs: Sequence[str] = ("predictions.tsv", "slice_predictions.tsv")
 
     def __init__(
         self,
@@ -43,97 +59,120 @@ class ScoringJob:
         rows: Sequence[dict[str, str]],
         output_dir: PathLike,
         overwrite: bool = False,
-        held_out: bool = False,
-        by: Sequence[str] = (),
-        extra: Extra | None = None,
+        explainer: Explainer | None = None,
     ) -> None:
         self.predictor = predictor
-        self.rows = rows
+        self.scans = pd.DataFrame(list(rows)).astype(str)
         self.out = Path(output_dir)
-        self.held_out = held_out
-        self.by = by
-        self.extra = extra
-        self.overwrite = overwrite is True  # monai.bundle passes --overwrite false as a string
-        self.share = range(rank(), len(rows), world_size())
+        self.overwrite = overwrite is True
+        self.explainer = explainer
+        self.batches = self._batches()
         self.table: pd.DataFrame | None = None
-        self.metrics: dict[str, Any] | None = None
+
+    @cached_property
+    def seen(self) -> SeenParticipants:
+        return SeenParticipants(self.predictor.root, self.predictor.record)
+
+    @cached_property
+    def record(self) -> TrainingRecord:
+        return self.predictor.record
 
     def run(self, evaluator: SupervisedEvaluator) -> pd.DataFrame | None:
-        """The predictions, or None when another process is left to write them."""
-        if not self.rows:
-            raise AlzooError("There is nothing to score. Name a scan, a folder, a zip or a cohort table.")
-        evaluator.run()
+        with closing(self.batches):
+            evaluator.run()
         return self.table
 
-    def attach(self, engine: Engine) -> None:
-        engine.add_event_handler(Events.STARTED, self._start)
-        engine.add_event_handler(Events.COMPLETED, self._finish)
+    @staticmethod
+    def iteration(engine: SupervisedEvaluator, batch: Batch) -> Batch:
+        """Hand the engine the probabilities, as MONAI's own iteration would."""
+        engine.state.output = [{key: item[key] for key in ("image", "label", "pred") if key in item} for item in batch]
+        engine.fire_event(IterationEvents.FORWARD_COMPLETED)
+        engine.fire_event(IterationEvents.MODEL_COMPLETED)
+        return engine.state.output
 
-    def step(self, engine: Engine, batch: list[int]) -> None:
-        pending = [index for index in batch if index in self._pending]
-        for fields, index in zip(map_scans(self._score, pending), pending, strict=True):
-            self._journal.add(index, fields)  # type: ignore[arg-type]
-            self._bar.update()
+    def _batches(self) -> Generator[Batch, None, None]:
+        if self.scans.empty:
+            raise AlzooError("There is nothing to score. Name a scan, a folder, a zip or a cohort table.")
+        hardware = self.predictor.hardware
+        if rank() == 0:
+            _log.info(hardware)
+        if self.record.input_settings.get("prepared"):
+            self.scans = use_prepared(self.scans).reset_index(drop=True)
+        with self._journal() as journal:
+            digests = self._begin(journal)
+            self._rows = self.scans.to_dict("records")
+            targets = prediction_table(self.scans, self._probabilities([None] * len(self.scans)), self.record)["target"]
+            with closing(journal.work_through("Scoring", self._score, digests=digests)) as results:  # type: ignore[type-var]
+                for index, fields, image in results:
+                    if fields["p"] is not None:
+                        yield [self._item(self._rows[index], targets[index], fields["p"], image)]
+            with journal.finishing() as done:
+                if done is not None:
+                    self.table = self._write(pd.DataFrame(done))
 
-    def _start(self) -> None:
-        predictor = self.predictor
-        self.membership = Membership(predictor.root, predictor.record)
-        if self.out.resolve() == predictor.root.resolve():
-            raise AlzooError(f"{self.out} is the run itself, whose held-out results must stay. Choose another --out.")
-        if self.held_out:
-            refuse_existing(self.out / "metrics.json", self.out / "report.html", overwrite=self.overwrite)
-        images = [str(row["image"]) for row in self.rows]
-        people = [row.get("participant_id") for row in self.rows]
-        extra_settings = getattr(self.extra, "settings", self.extra is not None)
-        job = [predictor.network, predictor.preprocessing, predictor.inferer, people, self.held_out, extra_settings]
-        self._journal = Journal(self.out / "predictions.tsv", images, job=job, overwrite=self.overwrite)
-        self._pending = set(self._journal.pending())
-        self._bar = tqdm(desc="Scoring", total=len(self._pending), unit="scan", disable=rank() > 0 or len(images) == 1)
+    def _journal(self) -> Journal:
+        predictor, explainer = self.predictor, self.explainer
+        settings = {
+            "the participants": digest(self.scans.filter(["participant_id", "dataset"]).to_numpy().tolist()),
+            "the model": digest(predictor.weights_digest, asdict(predictor.record), predictor.hardware.precision),
+            "the command": type(self).__name__,
+            "--explain": explainer and digest(explainer.settings),
+        }
+        outputs = [*self.outputs, *(explainer.outputs if explainer else ())]
+        images = self.scans["image"].tolist()
+        return Journal(self.out, "scoring", images, settings=settings, outputs=outputs, overwrite=self.overwrite)
 
-    def _finish(self) -> None:
-        self._bar.close()
-        with self._journal.finishing() as results:
-            self.table = None if results is None else self._write(pd.DataFrame(results))
+    def _begin(self, journal: Journal) -> list[str] | None:
+        """Returns the files' digests, if it needed them."""
+        self._unseen_by = self.seen.unseen_by(self.scans)
+        self._seen_scans = set(self.seen.seen["scan_digest"])
+        return None
 
-    def _score(self, index: int) -> dict[str, Any]:
-        row = self.rows[index]
-        fields: dict[str, Any] = {"digest": file_digest(row["image"]), "reason": "", "p": None, "slices": None}
-        strangers = self.membership.strangers(row.get("participant_id", ""), fields["digest"])
-        was_met = len(strangers) < len(self.membership.folds)
-        if self.held_out and not strangers:
-            return {**fields, "reason": TRAINED_ON}
+    def _members(self, index: int) -> list[int] | None:
+        """Those that are to score the row. None is all of them."""
+        return None
+
+    def _score(self, index: int) -> tuple[Fields, MetaTensor | None]:
+        row = self._rows[index]
         try:
-            prediction = self.predictor.predict(row["image"], members=strangers if self.held_out else None)
+            prediction = self.predictor.predict(row["image"], members=self._members(index))
         except ScanRefused as refusal:
-            return {**fields, "reason": refusal.reason}
-        fields["p"] = list(prediction.probabilities.values())
-        if len(prediction.by_slice) > 1:
-            fields["slices"] = prediction.by_slice.tolist()
-        if self.held_out and (was_met or len(strangers) == 1):
-            fields["fold"] = str(self.membership.folds[strangers[0]])
-        elif was_met:
-            fields["trained_on"] = "yes"
-        return fields if self.extra is None else fields | self.extra(index, row, prediction)
+            return {"reason": refusal.reason, "p": None, "slices": None, "scan_digest": "", "more": {}}, None
+        more: dict[str, Any] = {name: round(value, 6) for name, value in prediction.extras.items()}
+        if self.explainer is not None:
+            is_seen = len(self._unseen_by[index]) < len(self.seen.folds) or prediction.scan.digest in self._seen_scans
+            more |= self.explainer(index, row | {"trained_on": "yes" if is_seen else ""}, prediction)
+        slices = prediction.by_slice.tolist() if len(prediction.by_slice) > 1 else None
+        fields = {"reason": "", "p": list(prediction.probabilities.values()), "slices": slices, "more": more}
+        return fields | {"scan_digest": prediction.scan.digest}, prediction.image
+
+    def _item(self, row: dict[str, str], target: str, p: list[float], image: MetaTensor | None) -> dict[str, Any]:
+        """A scan that was scored before an interruption has an empty image."""
+        image = MetaTensor(torch.empty(0), meta={NAME: row["image"]}) if image is None else image
+        label = {"label": self.record.classes.index(target)} if target else {}
+        item = {key: value for key, value in row.items() if key != "label"} | label
+        return item | {"image": image, "image_meta_dict": image.meta, "pred": MetaTensor(p, meta={NAME: row["image"]})}
 
     def _write(self, results: pd.DataFrame) -> pd.DataFrame:
-        record, scans = self.predictor.record, pd.DataFrame(list(self.rows)).astype(str)
-        missing = [np.nan] * len(record.classes)
-        probabilities = np.array([p or missing for p in results["p"]])
-        added = results.drop(columns=["digest", "reason", "p", "slices"]).fillna("")
-        table = prediction_table(scans, probabilities, record, reasons=results["reason"].tolist()).assign(**added)
+        members = self.seen.unseen_by(self.scans.assign(**results[["digest", "scan_digest"]]))
+        is_seen = np.array([len(unseen) < len(self.seen.folds) for unseen in members]) & results["p"].notna()
+        table, _ = self._write_tables(results, {"trained_on": np.where(is_seen, "yes", "")} if is_seen.any() else {})
+        return table
+
+    def _write_tables(self, results: pd.DataFrame, columns: dict[str, Any]) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+        """By scan and, for a slice model, by slice. Both get the ``columns``."""
+        table = prediction_table(self.scans, self._probabilities(results["p"]), self.record, reasons=results["reason"])
+        more = pd.DataFrame(results["more"].tolist())
+        table = table.assign(**columns, **more.fillna(dict.fromkeys(more.select_dtypes(exclude="number"), "")))
         slices = None
         if len(per_slice := results["slices"].dropna().explode()):
-            slices = prediction_table(scans.loc[per_slice.index].reset_index(drop=True), np.vstack(per_slice), record)
+            rows = per_slice.index
+            slices = prediction_table(self.scans.loc[rows].reset_index(drop=True), np.vstack(per_slice), self.record)
             slices["slice"] = per_slice.groupby(level=0).cumcount().to_numpy()
-            slices = slices.assign(**added.filter(["fold", "trained_on"]).loc[per_slice.index].reset_index(drop=True))
+            slices = slices.assign(**table.loc[rows, list(columns)].reset_index(drop=True))
             write_cohort(slices, self.out / "slice_predictions.tsv")
-        elif self.overwrite:
-            (self.out / "slice_predictions.tsv").unlink(missing_ok=True)
-        if self.held_out and ((table["status"] == "ok") & (table["target"] != "")).any():
-            from alzoo.reports.evaluation import write_evaluation
-
-            self.metrics = write_evaluation(
-                table, self.out, record=record, splits=self.membership.splits, slice_predictions=slices, by=self.by
-            )
         write_cohort(table, self.out / "predictions.tsv")
-        return table
+        return table, slices
+
+    def _probabilities(self, rows: Sequence[list[float] | None]) -> np.ndarray:
+        return np.array([row or [np.nan] * len(self.record.classes) for row in rows])

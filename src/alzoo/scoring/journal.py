@@ -1,20 +1,21 @@
 """The finished rows of a job over many scans, so that it can be resumed and shared among processes."""
 
 import json
-import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from filelock import FileLock
+from tqdm import tqdm
 
 from alzoo.data.fingerprint import digest
-from alzoo.data.parallel import attempt
-from alzoo.errors import AlzooError
-from alzoo.files import refuse_existing
+from alzoo.data.parallel import attempt, map_scans
 from alzoo.imaging.sources import content_digest
+from alzoo.jobs import Job
 from alzoo.jobs.ranks import rank, world_size
+
+Fields = dict[str, Any]
+Result = TypeVar("Result")
 
 
 def file_digest(image: str) -> str:
@@ -23,59 +24,63 @@ def file_digest(image: str) -> str:
     return found if isinstance(found, str) else ""
 
 
-class Journal:
-    """Each rank appends to its own file in a hidden folder beside the result. Whoever finishes last merges them.
+class Journal(Job):
+    """A job with a row for each image. Each process appends to its own file, and the last to finish merges them."""
 
-    Args:
-        result: The table that the job ends by writing.
-        images: The job's scans.
-        job: All else that the rows depend on. Rows of another job are never mixed in.
-    """
-
-    def __init__(self, result: Path, images: Sequence[str], *, job: Any, overwrite: bool) -> None:
-        refuse_existing(result, overwrite=overwrite)
+    def __init__(
+        self, folder: Path, kind: str, images: Sequence[str], *, settings: Mapping[str, Any], **options: Any
+    ) -> None:
+        inside = tuple(str(place) for place in (folder.absolute(), folder.resolve()))
+        super().__init__(
+            folder,
+            kind,
+            settings={"the scans": digest(list(images)), **settings},
+            inputs=[image for image in images if image.startswith(inside)],
+            part=f"rank{rank()}" if world_size() > 1 else None,
+            **options,
+        )
         self.images = images
-        self._root = result.with_name(f".{result.stem}-progress")
-        self._folder = self._root / digest(list(images), job)
-        for other in set(self._root.glob("*/")) - {self._folder}:
-            if not overwrite:
-                raise AlzooError(
-                    f"{result.parent} holds unfinished work with other inputs or settings. Repeat that command to"
-                    " resume it, choose another --out, or pass --overwrite."
-                )
-            shutil.rmtree(other, ignore_errors=True)
 
-    def pending(self) -> list[int]:
-        """This rank's rows that are not done, or whose scan has changed since."""
-        done = self._read()
-        return [
-            index
-            for index in range(rank(), len(self.images), world_size())
-            if index not in done or done[index]["digest"] != file_digest(self.images[index])
-        ]
+    def work_through(
+        self, title: str, work: Callable[[int], tuple[Fields, Result]], *, digests: Sequence[str] | None = None
+    ) -> Iterator[tuple[int, Fields, Result | None]]:
+        """Yield this process's rows in order. One that is done, and whose file is unchanged, has no result.
 
-    def add(self, index: int, fields: dict[str, Any]) -> None:
-        """Record a row. ``fields`` is plain data, and includes the scan's ``digest``."""
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with (self._folder / f"{rank()}.jsonl").open("a", encoding="utf-8") as file:
+        Args:
+            work: Gives a row's fields, which are plain data, and anything else. Several run at once.
+            digests: Of the files, if the caller has them.
+        """
+        done, share = self._read(), range(rank(), len(self.images), world_size())
+
+        def step(index: int) -> tuple[Fields, Result | None, bool]:
+            found = file_digest(self.images[index]) if digests is None else digests[index]
+            if index in done and done[index]["digest"] == found:
+                return done[index], None, False
+            fields, result = work(index)
+            return {"digest": found, **fields}, result, True
+
+        hidden = rank() > 0 or len(share) == 1 or None
+        with tqdm(map_scans(step, share), title, len(share), unit="scan", disable=hidden) as results:
+            for (fields, result, is_new), index in zip(results, share, strict=True):
+                if is_new:
+                    self.add(index, fields)
+                yield index, fields, result
+
+    def add(self, index: int, fields: Fields) -> None:
+        with (self.work / f"{rank()}.jsonl").open("a", encoding="utf-8") as file:
             file.write("\n" + json.dumps([index, fields]))  # starts a line, in case a kill cut the last one short
 
     @contextmanager
-    def finishing(self) -> Iterator[list[dict[str, Any]] | None]:
-        """Yield every row in order, or None if that is left to another rank. The journal goes when the block ends."""
-        self._root.mkdir(parents=True, exist_ok=True)
-        with FileLock(self._root / "lock"):
+    def finishing(self) -> Iterator[list[Fields] | None]:
+        """Yield every row in order, or None if that is left to another process."""
+        with self.exclusive():
             done = self._read()
-            complete = len(done) == len(self.images)
-            yield [done[index] for index in range(len(self.images))] if complete else None
-            if complete:
-                shutil.rmtree(self._folder)
-        if not self._folder.exists():
-            shutil.rmtree(self._root, ignore_errors=True)
+            self.complete = len(done) == len(self.images)
+            yield [done[index] for index in range(len(self.images))] if self.complete else None
 
-    def _read(self) -> dict[int, dict[str, Any]]:
+    def _read(self) -> dict[int, Fields]:
         done = {}
-        for path in sorted(self._folder.glob("*.jsonl"), key=lambda path: path.stat().st_mtime):
+        for path in sorted(self.work.glob("*.jsonl"), key=lambda path: path.stat().st_mtime):
             for line in path.read_text(encoding="utf-8").splitlines():
                 try:
                     index, fields = json.loads(line)

@@ -12,9 +12,13 @@ import numpy as np
 import torch
 from monai.data import MetaTensor
 from monai.inferers import Inferer
+from monai.transforms import Compose
 
-from alzoo.bundle.configs import Config, apply_overlay, build_overlay, literal, parsed, read_config
-from alzoo.bundle.folders import find_bundle
+from alzoo.bundle.configs import configured, literal
+from alzoo.bundle.folders import find_run
+from alzoo.bundle.model import follow_training
+from alzoo.bundle.parsing import import_scripts_from, parsed
+from alzoo.bundle.references import Config
 from alzoo.bundle.weights import load_weights
 from alzoo.data.parallel import attempt
 from alzoo.errors import ScanRefused
@@ -22,8 +26,12 @@ from alzoo.evaluation.metrics import decide
 from alzoo.files import PathLike
 from alzoo.imaging.reading import read_scan
 from alzoo.imaging.scan import Scan
+from alzoo.networks import describe_hardware
 from alzoo.networks.ensemble import Ensemble, pool_slices
+from alzoo.networks.hardware import Hardware
 from alzoo.record import WEIGHTS_FILE, TrainingRecord
+from alzoo.transforms import LoadImageScand
+from alzoo.transforms.steps import deterministic_steps
 from alzoo.transforms.tensors import NAME, SOURCE_GRID
 
 
@@ -84,12 +92,12 @@ class Predictor:
         network_def: Ensemble,
         inferer: Inferer,
         device: torch.device | str,
-        input_settings: dict[str, Any],
+        input_settings: object = None,  # configs of format 1 pass it; the record has the same
     ) -> None:
         self.root = Path(bundle_root)
-        self.preprocessing = preprocessing
+        self.preprocessing = Compose(deterministic_steps(preprocessing))
         self.inferer = inferer
-        self._load_weights = partial(load_weights, network_def, self.root, device, input_settings)
+        self._load_weights = partial(load_weights, network_def, self.root, device)
 
     @classmethod
     def load(cls, run: PathLike, **settings: Any) -> Self:
@@ -112,13 +120,18 @@ class Predictor:
         """Tells these weights from any others. Its first eight characters name them on pages."""
         return hashlib.sha256((self.root / WEIGHTS_FILE).read_bytes()).hexdigest()
 
+    @cached_property
+    def hardware(self) -> Hardware:
+        return describe_hardware(self.device, getattr(self.inferer, "precision", "float32"))
+
     @property
     def device(self) -> torch.device:
         return self.network.saved_size.device
 
     def prepare(self, scan: PathLike | Scan) -> MetaTensor:
         """The network's input, with no batch axis. Raises ``ScanRefused``."""
-        data = attempt(self.preprocessing, {"image": scan})
+        takes_scans = any(isinstance(step, LoadImageScand) for step in self.preprocessing.transforms)
+        data = attempt(self.preprocessing, {"image": scan.name if isinstance(scan, Scan) and not takes_scans else scan})
         if isinstance(data, ScanRefused):
             raise data
         image = data["image"]
@@ -145,7 +158,8 @@ class Predictor:
 
 def scoring_config(run: PathLike, name: str, settings: dict[str, Any]) -> Config:
     """A trained run's ``inference`` or ``evaluate`` config, with the settings applied."""
-    root = find_bundle(run)
+    root = find_run(run)
     TrainingRecord.load(root)
-    config = read_config(root, name)
-    return apply_overlay(config, {**build_overlay(root, config, None, settings), "bundle_root": literal(root)})
+    import_scripts_from(root)
+    config = configured(root, name, None, settings) | {"bundle_root": literal(root)}
+    return follow_training(config, root, flags=settings)

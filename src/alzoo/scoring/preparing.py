@@ -1,6 +1,7 @@
 """Write scans as a bundle's network inputs, with their transforms and a contact sheet."""
 
 import base64
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,21 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from monai.data import MetaTensor
-from tqdm import tqdm
 
 from alzoo.cohorts import write_cohort
-from alzoo.data.parallel import attempt, map_scans
+from alzoo.data.fingerprint import digest
+from alzoo.data.parallel import attempt
 from alzoo.errors import ScanRefused
 from alzoo.files import atomic
 from alzoo.imaging.alignment import Alignment
 from alzoo.imaging.reading import read_scan
 from alzoo.imaging.scan import Scan
 from alzoo.imaging.writing import write_scan
-from alzoo.jobs.ranks import rank
-from alzoo.networks.hardware import keep_freed_memory
 from alzoo.reports.contact_sheet import Entry, thumbnail, write_contact_sheet
 from alzoo.scoring.inputs import output_name
-from alzoo.scoring.journal import Journal, file_digest
+from alzoo.scoring.journal import Journal
 from alzoo.transforms.tensors import SAVED_AFFINE, alignment_of, as_scan
 
 TABLE, SHEET = "scans.tsv", "alignment.html"
@@ -33,35 +32,29 @@ def prepare_scans(
     scans: pd.DataFrame, preprocessing: Callable[[dict], dict], out: Path, *, overwrite: bool
 ) -> pd.DataFrame | None:
     """Returns ``scans.tsv``, or None when another process is left to write it."""
-    keep_freed_memory()
     images = scans["image"].tolist()
-    journal = Journal(out / TABLE, images, job=preprocessing, overwrite=overwrite)
-    pending = journal.pending()
-    work = map_scans(lambda i: _prepare(images[i], preprocessing, out, output_name(i, images[i])), pending)
-    for fields, index in zip(
-        tqdm(work, "Preparing", len(pending), unit="scan", disable=rank() > 0), pending, strict=True
-    ):
-        journal.add(index, fields)
-    with journal.finishing() as rows:
-        if rows is None:
-            return None
-        entries = (
-            Entry(image, base64.b64decode(row["picture"]) or None, row["alignment_correlation"], row["reason"])
-            for image, row in zip(images, rows, strict=True)
-        )
-        write_contact_sheet(entries, out / SHEET)
-        table = scans.assign(**pd.DataFrame(rows, columns=COLUMNS))
-        write_cohort(table, out / TABLE)
-        return table
+
+    def work(index: int) -> tuple[dict[str, Any], None]:
+        return _prepare(images[index], preprocessing, out, output_name(index, images[index])), None
+
+    options = {"settings": {"the preprocessing": digest(preprocessing)}, "outputs": [TABLE, SHEET]}
+    with Journal(out, "preparation", images, overwrite=overwrite, **options) as journal:
+        deque(journal.work_through("Preparing", work), maxlen=0)
+        with journal.finishing() as rows:
+            if rows is None:
+                return None
+            entries = (
+                Entry(image, base64.b64decode(row["picture"]) or None, row["alignment_correlation"], row["reason"])
+                for image, row in zip(images, rows, strict=True)
+            )
+            write_contact_sheet(entries, out / SHEET)
+            table = scans.assign(**pd.DataFrame(rows, columns=COLUMNS))
+            write_cohort(table, out / TABLE)
+            return table
 
 
 def _prepare(image: str, preprocessing: Callable[[dict], dict], out: Path, name: str) -> dict[str, Any]:
-    fields: dict[str, Any] = {
-        **dict.fromkeys(COLUMNS, ""),
-        "alignment_correlation": None,
-        "digest": file_digest(image),
-        "picture": "",
-    }
+    fields: dict[str, Any] = {**dict.fromkeys(COLUMNS, ""), "alignment_correlation": None, "picture": ""}
     scan = attempt(read_scan, image)
     if isinstance(scan, ScanRefused):
         return fields | {"status": "refused", "reason": scan.reason}
@@ -79,7 +72,8 @@ def _prepare(image: str, preprocessing: Callable[[dict], dict], out: Path, name:
 
 
 def _write_input(image: MetaTensor, path: Path) -> None:
-    resliced, affine = as_scan(image), image.meta[SAVED_AFFINE]
+    resliced = as_scan(image)
+    affine = image.meta.get(SAVED_AFFINE, resliced.affine)
     write_scan(Scan(resliced.voxels, affine), path, space="scanner" if np.allclose(affine, resliced.affine) else "mni")
 
 

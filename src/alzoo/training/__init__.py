@@ -1,22 +1,17 @@
-"""Steps and handlers for MONAI's Ignite engines, and the loop over folds."""
+"""From a cohort to a run. The names here are those that the train config uses."""
 
-from alzoo.training.distributed import join_processes, leave_processes
-from alzoo.training.folds import CrossValidation
-from alzoo.training.handlers import BestWeights, ClassWeights, CollectLogits, History
-from alzoo.training.losses import RidgeCrossEntropy
-from alzoo.training.progress import EpochProgress
-from alzoo.training.steps import TrainingStep, ValidationStep
+from alzoo.training.cross_validation import cross_validate
+from alzoo.training.distributed import across_processes, join_processes, leave_processes
+from alzoo.training.iteration import LogitInferer, closure_iteration
+from alzoo.training.losses import RidgeCrossEntropy, weighted_by_class
 
 __all__ = [
-    "BestWeights",
-    "ClassWeights",
-    "CollectLogits",
-    "CrossValidation",
-    "EpochProgress",
-    "History",
+    "LogitInferer",
     "RidgeCrossEntropy",
-    "TrainingStep",
-    "ValidationStep",
+    "across_processes",
+    "closure_iteration",
+    "cross_validate",
     "join_processes",
     "leave_processes",
+    "weighted_by_class",
 ]

@@ -1,66 +1,36 @@
-"""Train a bundle into a new folder, which becomes a complete bundle with its effective configs."""
+"""Run a bundle's train config as ``alzoo train`` does: into a folder of its own."""
 
 from pathlib import Path
 from typing import Any
 
-from alzoo.bundle.card import stamp_metadata, write_card
-from alzoo.bundle.configs import (
-    Config,
-    Recipes,
-    apply_overlay,
-    build_overlay,
-    literal,
-    parsed,
-    read_config,
-    run_workflow,
-)
+import pandas as pd
+
+from alzoo.bundle.configs import Recipes, configured, literal, read_config
 from alzoo.bundle.folders import find_bundle
+from alzoo.bundle.parsing import import_scripts_from, parsed, run_workflow
+from alzoo.bundle.references import Config
 from alzoo.errors import AlzooError
-from alzoo.files import PathLike, refuse_existing, write_json, write_text
+from alzoo.files import PathLike
 from alzoo.jobs.ranks import world_size
 from alzoo.training.run_writer import TrainedRun
 
-# These say where and how one command ran. A run's configs do not keep them.
-PASSING_SETTINGS = ("bundle_root", "output_dir", "device", "fold", "overwrite", "cache_dir", "workers")
+Cohort = PathLike | pd.DataFrame
 
 
 def train_bundle(
-    name: PathLike, *, cohort: PathLike, out: PathLike, recipe: Recipes, overwrite: bool, settings: dict[str, Any]
+    name: PathLike, *, cohort: Cohort, out: PathLike, recipe: Recipes, overwrite: bool, settings: dict[str, Any]
 ) -> TrainedRun | None:
-    """Run the bundle's train config. Returns None on all ranks but the first."""
-    source, root = find_bundle(name), Path(out).absolute()
-    check_destination(root, settings)
-    if not (root / "folds" / "job.json").is_file():
-        refuse_existing(root / "configs", root / "docs", root / "LICENSE", overwrite=overwrite)
-    config = read_config(source, "train")
-    overlay = build_overlay(source, config, recipe, settings) | {"dataset_dir": literal(Path(cohort).absolute())}
-    here = {"bundle_root": literal(root), "output_dir": literal(root), "overwrite": overwrite}
-    several = read_config(source, "multi_gpu_train") if world_size() > 1 else {}
-    with parsed(apply_overlay(config, several | overlay | here, add=True)) as parser:
-        parser.get_parsed_content("store").check()  # before any scan is read
-        run = run_workflow(parser)
-        if run is not None:
-            with parser.get_parsed_content("store").locked():
-                _write_bundle(source, root, {k: v for k, v in overlay.items() if k not in PASSING_SETTINGS}, run)
-    return run
+    """Returns None in all processes but the first."""
+    source, root = find_bundle(name), literal(Path(out).absolute())
+    config = train_config(source, cohort, recipe, settings)
+    config |= {"source_bundle": literal(source), "bundle_root": root, "output_dir": root, "overwrite": overwrite}
+    with parsed(config | (read_config(source, "multi_gpu_train") if world_size() > 1 else {})) as parser:
+        return run_workflow(parser)
 
 
-def check_destination(root: Path, settings: Config) -> None:
-    if root.is_file():
-        raise AlzooError(f"{root} is a file. Give --out a folder.")
+def train_config(source: Path, cohort: Cohort, recipe: Recipes, settings: dict[str, Any]) -> Config:
     if clash := settings.keys() & {"bundle_root", "output_dir", "dataset_dir"}:
         raise AlzooError(f"--{min(clash)} is for `python -m monai.bundle run`. Here, use --cohort and --out.")
-
-
-def _write_bundle(source: Path, root: Path, overlay: Config, run: TrainedRun) -> None:
-    record = run.record.load(root)  # another job may have added its fold since
-    for path in (*source.glob("configs/*.*"), *source.glob("LICENSE")):
-        write_text(root / path.relative_to(source), path.read_text(encoding="utf-8"))
-    config = read_config(source, "train")
-    write_json(root / "configs" / "train.json", apply_overlay(config, overlay, add=True))
-    trained = {"class_names": literal(record.classes), "members": len(record.trained_folds), "dataset_dir": None}
-    new = {name: value for name, value in overlay.items() if name not in config and name.isidentifier()}
-    for name in ("inference", "evaluate"):
-        write_json(root / "configs" / f"{name}.json", apply_overlay(read_config(source, name) | new, overlay | trained))
-    stamp_metadata(root, record, run.metrics)
-    write_card(source, root, record, run.metrics)
+    import_scripts_from(source)
+    data = cohort if isinstance(cohort, pd.DataFrame) else literal(Path(cohort).expanduser().absolute())
+    return configured(source, "train", recipe, settings) | {"dataset_dir": data}

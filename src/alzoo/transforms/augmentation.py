@@ -1,39 +1,41 @@
-"""Augmentation of a batch (batch, channel, ...) on the training device, drawn from PyTorch's generator."""
+"""The papers' augmentation, as MONAI dictionary transforms that need no resampling."""
 
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
 import torch
-from torch import nn
+from monai.config import KeysCollection
+from monai.transforms import MapTransform, RandFlipd, Randomizable
 
 
-class RandomFlip(nn.Module):
-    """Mirror each image along a spatial axis, half of the time."""
+class RandomFlip(RandFlipd):
+    """Mirror the image along a spatial axis, half of the time."""
 
-    def __init__(self, *, axis: int) -> None:
-        super().__init__()
-        self.axis = axis
-
-    def forward(self, images: torch.Tensor) -> torch.Tensor:
-        flips = (torch.rand(len(images)) < 0.5).tolist()
-        return torch.stack([x.flip(self.axis + 1) if flip else x for x, flip in zip(images, flips, strict=True)])
+    def __init__(self, keys: KeysCollection = "image", *, axis: int) -> None:
+        super().__init__(keys, prob=0.5, spatial_axis=axis)
 
 
-class RandomShift(nn.Module):
-    """Move each image by whole voxels, which needs no resampling, and fill with zeros.
+class RandomShift(Randomizable, MapTransform):
+    """Move the image by whole voxels, and fill with zeros.
 
     Args:
         max_voxels: The largest shift, for all spatial axes or for each.
     """
 
-    def __init__(self, *, max_voxels: int | list[int]) -> None:
-        super().__init__()
+    def __init__(self, keys: KeysCollection = "image", *, max_voxels: int | Sequence[int]) -> None:
+        MapTransform.__init__(self, keys)
         self.max_voxels = max_voxels
 
-    def forward(self, images: torch.Tensor) -> torch.Tensor:
-        sizes = images.shape[2:]
-        limits = torch.tensor(self.max_voxels).minimum(torch.tensor(sizes) - 1).tolist()
-        shifted = torch.zeros_like(images)
-        for source, target in zip(images, shifted, strict=True):
-            shifts = [int(torch.randint(-limit, limit + 1, ())) for limit in limits]
-            into = [slice(max(s, 0), n + min(s, 0)) for s, n in zip(shifts, sizes, strict=True)]
-            out_of = [slice(max(-s, 0), n + min(-s, 0)) for s, n in zip(shifts, sizes, strict=True)]
-            target[:, *into] = source[:, *out_of]
-        return shifted
+    def __call__(self, data: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
+        data = dict(data)
+        sizes = data[self.first_key(data)].shape[1:]
+        limits = np.minimum(self.max_voxels, np.array(sizes) - 1)
+        shifts = self.R.randint(-limits, limits + 1).tolist()
+        into = [slice(max(shift, 0), size + min(shift, 0)) for shift, size in zip(shifts, sizes, strict=True)]
+        out_of = [slice(max(-shift, 0), size + min(-shift, 0)) for shift, size in zip(shifts, sizes, strict=True)]
+        for key in self.key_iterator(data):
+            shifted = torch.zeros_like(data[key])
+            shifted[:, *into] = data[key][:, *out_of]
+            data[key] = shifted
+        return data

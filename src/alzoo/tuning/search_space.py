@@ -5,13 +5,15 @@ from typing import Any
 
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
-from alzoo.bundle.configs import Config
+from alzoo.bundle.configs import PASSING_SETTINGS
+from alzoo.bundle.references import Config, references
 from alzoo.errors import AlzooError
 
 # These decide who is tested.
-SPLIT_SETTINGS = ("seed", "split", "folds", "test_fraction", "validation_fraction", "label", "classes")
+SPLIT_SETTINGS = ("seed", "split", "folds", "test_fraction", "validation_fraction", "label", "classes", "split_column")
 # Trials can be compared only on the same scans and by the same measure.
-UNSEARCHABLE = (*SPLIT_SETTINGS, "prepared", "skull", "select_by", "tuned_split")
+UNSEARCHABLE = (*SPLIT_SETTINGS, "prepared", "skull", "select_by", "tuned_split", "init", "participant_pattern")
+_NOT_SETTINGS = ("dataset_dir", "bundle_name", "members", "trunk")
 Space = dict[str, BaseDistribution]
 
 
@@ -20,7 +22,8 @@ def read_space(config: Config, *, fixed: Collection[str]) -> Space:
     entries = config.get("search_space")
     if not isinstance(entries, dict):
         raise AlzooError("The bundle has no search_space that maps settings to ranges. Give one in a --recipe file.")
-    searchable = [name for name in config["settings"] if name not in UNSEARCHABLE]
+    plain = [name for name, value in config.items() if not (isinstance(value, dict | list) or references(value))]
+    searchable = [name for name in plain if name not in (*UNSEARCHABLE, *PASSING_SETTINGS, *_NOT_SETTINGS)]
     for name in entries:
         if name not in searchable:
             raise AlzooError(f"search_space: {name} cannot be searched. These can: {', '.join(searchable)}.")

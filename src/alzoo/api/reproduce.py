@@ -1,10 +1,12 @@
 """``alzoo reproduce``."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from alzoo.api.outcome import Outcome
-from alzoo.files import PathLike
+from alzoo.errors import AlzooError
+from alzoo.files import PathLike, read_json
 
 
 def reproduce(
@@ -13,31 +15,50 @@ def reproduce(
     cohort: PathLike,
     out: PathLike,
     recipe: PathLike | None = None,
+    baseline: str | Sequence[str] | None = None,
     overwrite: bool = False,
     **settings: Any,
 ) -> Outcome:
     """Run a paper's experiments on a cohort, and report each result beside the published one.
 
     The same command resumes, and repeats no finished work. The bundle's settings are flags, as for `alzoo train`,
-    and apply to every experiment: --epochs 3, --seed 1, --split slice.
+    and apply to every training: --epochs 3, --seed 1, --split slice.
 
     Args:
-        name: yee2021, solano2021 or odusami2022.
+        name: The name or the folder of a bundle. Its configs/reproduce.yaml lists the experiments.
         cohort: A cohort table, a folder that holds cohort.tsv, or a study's download.
         out: The folder for the runs and report.html.
         recipe: An overlay for every training: the name of one of the bundle's, or a file.
+        baseline: The columns that each result is compared with, separated by commas. By default, age and sex.
         overwrite: Discard earlier experiments in the folder.
     """
     from alzoo.evaluation import headline
+    from alzoo.jobs import Job
+    from alzoo.jobs.ranks import world_size
     from alzoo.reproduction.experiments import Experiments
-    from alzoo.reproduction.papers import reproduce_paper
-    from alzoo.reproduction.report import NOT_A_REPRODUCTION
+    from alzoo.reproduction.page import Page
+    from alzoo.reproduction.planning import Plan
 
-    experiments = Experiments(
-        name, cohort=cohort, out=Path(out).absolute(), recipe=recipe, overwrite=overwrite, settings=settings
+    if world_size() > 1:
+        raise AlzooError("`alzoo reproduce` runs in one process. Start it without torchrun.")
+    settings |= {} if baseline is None else {"baseline": baseline}
+    plan = Plan(name, cohort=cohort, recipe=recipe, settings=settings)
+    experiments = Experiments(plan, Path(out).absolute(), overwrite=overwrite)
+    # The page is a job of its own, because every command writes it afresh.
+    with Job(out, "reproduction page", overwrite=True, outputs=["report.html"]) as job:
+        job.complete = False  # this only refuses a file that is in the way, before the trainings
+    with experiments.owning_folder():
+        experiments.run()
+        page = Page(experiments)
+    with Job(out, "reproduction page", overwrite=True):
+        path = page.write(experiments.out)
+
+    lines = [f"Trained on: {page.trained_on}", headline(page.first)]
+    lines += [f"Not run: {part}. {reason}" for part, reason in page.not_run.items()]
+    lines += [*(text for text in page.caveats if text not in page.first["caveats"]), f"Report: {path}"]
+    return Outcome(
+        path=Path(out),
+        summary="\n".join(lines),
+        metrics=read_json(experiments.folder(next(iter(plan.trainings))) / "metrics.json"),
+        refused=[f"{image}: {reason}" for image, reason in experiments.refused.items()],
     )
-    findings, page = reproduce_paper(experiments)
-    lines = [f"Trained on: {findings.trained_on}", headline(findings.main.metrics)]
-    lines += [f"Not run: {part}. {reason}" for part, reason in findings.missing.items()]
-    lines += [NOT_A_REPRODUCTION, f"Report: {page}"]
-    return Outcome(path=Path(out), summary="\n".join(lines), metrics=findings.main.metrics, refused=experiments.refused)

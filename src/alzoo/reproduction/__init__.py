@@ -1,1 +1,1 @@
-"""Run a paper's experiments on a cohort, and set each result beside the published one."""
+"""Run the experiments that a bundle's ``configs/reproduce.yaml`` lists, and set the results beside its paper's."""

@@ -3,9 +3,9 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
-from alzoo.data.datasets import CachedDataset, EpochSampler, ShardSampler
 
 from alzoo import AlzooError
+from alzoo.data.sampling import EpochSampler, shard
 from alzoo.data.splits import SplitPlan, check_no_overlap
 
 
@@ -39,6 +39,17 @@ def test_people_stay_whole_and_every_part_has_every_class(folds, validation):
         assert plan.roles(shuffled["person"], shuffled["target"])[0].sort_index().equals(roles[0])
 
 
+@pytest.mark.parametrize("converters", [3, 12])
+def test_a_class_that_only_converters_have_reaches_every_part(converters):
+    rows = [(f"p{n}", "NC") for n in range(12)] + [(f"p{n}", "DAT") for n in range(converters)]
+    table = pd.DataFrame(rows, columns=["person", "target"])
+    for seed in range(5):
+        plan = SplitPlan(folds=3, validation_fraction=0.2, seed=seed)
+        plan.check_counts(table["person"], table["target"], ["NC", "DAT"])
+        for role in plan.roles(table["person"], table["target"]):
+            assert table["target"].groupby(role).nunique().tolist() == [2, 2, 2]
+
+
 def test_yees_five_partitions_are_three_one_and_one():
     table = pd.DataFrame({"person": map(str, range(100)), "target": ["NC"] * 60 + ["DAT"] * 40})
     roles = SplitPlan(folds=5, validation_fraction=0.25).roles(table["person"], table["target"])
@@ -59,7 +70,7 @@ def test_overlap_is_refused(ids, digests):
 
 
 def dataset():
-    return CachedDataset(data=[{"participant_id": name} for name in "aaaaabbcdef"], cache=None)
+    return [{"participant_id": name} for name in "aaaaabbcdef"]
 
 
 def test_each_epoch_draws_one_scan_of_each_participant():
@@ -77,7 +88,7 @@ def test_ranks_share_an_epoch_equally_and_validate_each_scan_once(monkeypatch):
     for rank in range(4):
         monkeypatch.setenv("RANK", str(rank))
         training.append(list(EpochSampler(dataset(), one_per_participant=True)))
-        validation += ShardSampler(dataset())
+        validation += shard(dataset())
     assert [len(share) for share in training] == [2] * 4
     assert {"aaaaabbcdef"[index] for share in training for index in share} == set("abcdef")
     assert sorted(validation) == list(range(11))

@@ -111,12 +111,3 @@ def _was_fine_tuned(root: Path) -> bool:
 def _digests(digest: Callable[[str], str], images: list[str]) -> dict[str, str]:
     found = zip(images, map_scans(digest, images), strict=True)
     return {image: "" if isinstance(value, ScanRefused) else value for image, value in found}
-
-
-class Membership(SeenParticipants):
-    @property
-    def met(self) -> pd.DataFrame:
-        return self.seen
-
-    def strangers(self, participant_id: str, digest: str) -> list[int]:
-        return self.unseen_by(pd.DataFrame({"participant_id": [participant_id], "digest": [digest]}))[0]

@@ -41,9 +41,7 @@ class SplitPlan:
 
     def check_counts(self, units: pd.Series, targets: pd.Series, classes: list[str]) -> None:
         """Refuse a class too small to appear in every part of every fold."""
-        n_roles = 1 + bool(self.test_fraction) + bool(self.validation_fraction)
-        needed = 4 if (self.folds, n_roles) == (2, 3) else max(self.folds, n_roles)
-        counts = _class_of_each(units, targets).value_counts()
+        needed, counts = self._needed, units.groupby(targets).nunique()
         for name in classes:
             if (count := counts.get(name, 0)) < needed:
                 raise AlzooError(
@@ -60,7 +58,7 @@ class SplitPlan:
             targets: The class of each row.
         """
         random = np.random.default_rng(self.seed)
-        classes = _class_of_each(units, targets)
+        classes = self._strata(units, targets)
         folds: list[dict[str, str]] = [{} for _ in range(self.folds)]
         dealt = 0
         for _, members in classes.groupby(classes):
@@ -69,6 +67,24 @@ class SplitPlan:
                 roles.update(zip(shuffled, self._deal(len(shuffled), dealt, fold), strict=True))
             dealt += len(shuffled)
         return [units.map(roles) for roles in folds]
+
+    @property
+    def _needed(self) -> int:
+        n_roles = 1 + bool(self.test_fraction) + bool(self.validation_fraction)
+        return 4 if (self.folds, n_roles) == (2, 3) else max(self.folds, n_roles)
+
+    def _strata(self, units: pd.Series, targets: pd.Series) -> pd.Series:
+        """The class of each unit, sorted by unit.
+
+        A participant whose label changes goes by their commonest one or, if that starves a class, by the rarest.
+        """
+        pairs = pd.DataFrame({"unit": units, "target": targets}).groupby(["unit", "target"]).size()
+        ranked = pairs.sort_values(kind="stable").reset_index()
+        sizes = ranked["target"].value_counts()
+        commonest = ranked.drop_duplicates("unit", keep="last")["target"]
+        if commonest.value_counts().reindex(sizes.index, fill_value=0).min() < self._needed:
+            ranked = ranked.assign(size=ranked["target"].map(sizes)).sort_values(["size", "target"], ascending=False)
+        return ranked.drop_duplicates("unit", keep="last").set_index("unit")["target"].sort_index()
 
     def _deal(self, count: int, dealt: int, fold: int) -> list[str]:
         """Roles for one class. Dealing on from the last class keeps the partitions' sizes within one."""
@@ -96,13 +112,6 @@ def check_no_overlap(splits: pd.DataFrame) -> None:
                 f"{what} {name} is on two sides of fold {fold}, so its results would leak."
                 " Train again without editing the splits."
             )
-
-
-def _class_of_each(units: pd.Series, targets: pd.Series) -> pd.Series:
-    """Sorted by unit. A participant whose label changes is stratified by their commonest one."""
-    pairs = pd.DataFrame({"unit": units, "target": targets}).groupby(["unit", "target"]).size()
-    commonest = pairs.sort_values(kind="stable").reset_index().drop_duplicates("unit", keep="last")
-    return commonest.set_index("unit")["target"].sort_index()
 
 
 def _share(count: int, fraction: float, *, keep: int) -> int:

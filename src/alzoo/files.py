@@ -69,10 +69,3 @@ def read_json(path: Path) -> Any:
         return json.loads(path.read_bytes())
     except ValueError as error:
         raise AlzooError(f"{path}: not valid JSON ({error}). Restore the file from its source.") from error
-
-
-def refuse_existing(*paths: Path, overwrite: bool) -> None:
-    """Stop before any work if a result would be replaced."""
-    for path in paths:
-        if path.exists() and not overwrite:
-            raise AlzooError(f"{path} already exists. Choose another --out, or pass --overwrite to replace it.")

@@ -48,7 +48,7 @@ def test_one_bad_file_is_named_and_the_rest_are_scored(run, scans, awkward_folde
     np.testing.assert_allclose(found, expected, atol=1e-5)
     with pytest.raises(AlzooError, match="already exists"):
         alzoo.predict(scans[0], model=run, out=tmp_path / "out")
-    with pytest.raises(AlzooError, match="predictions.tsv is in the way"):
+    with pytest.raises(AlzooError, match=r"predictions\.tsv is in the way"):
         alzoo.predict(scans[0], model=run, out=run, overwrite=True)
 
 

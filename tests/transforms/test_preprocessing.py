@@ -86,10 +86,14 @@ def test_solanos_crop_keeps_every_second_voxel_of_the_papers_box():
 
 
 def test_shifts_reach_their_limit_on_each_axis_and_flips_are_left_to_right():
-    torch.manual_seed(0)
-    images = torch.zeros(300, 1, 21, 21, 21)
-    images[:, 0, 8, 10, 10] = 1
-    moved = RandomShift(max_voxels=3)(images).nonzero()[:, 2:] - torch.tensor([8, 10, 10])
+    image = torch.zeros(1, 21, 21, 21)
+    image[0, 8, 10, 10] = 1
+
+    def places(transform):
+        transform.set_random_state(0)
+        return torch.cat([torch.as_tensor(transform({"image": image})["image"]).nonzero()[:, 1:] for _ in range(300)])
+
+    moved = places(RandomShift(max_voxels=3)) - torch.tensor([8, 10, 10])
     assert len(moved) == 300
     assert (moved.min(0).values.tolist(), moved.max(0).values.tolist()) == ([-3] * 3, [3] * 3)
-    assert RandomFlip(axis=0)(images).nonzero()[:, 2:].unique(dim=0).tolist() == [[8, 10, 10], [12, 10, 10]]
+    assert places(RandomFlip(axis=0)).unique(dim=0).tolist() == [[8, 10, 10], [12, 10, 10]]

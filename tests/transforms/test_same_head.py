@@ -11,7 +11,6 @@ from alzoo.imaging.background import darken_air, remove_offset
 from alzoo.imaging.reading import read_scan
 from alzoo.imaging.reslice import reslice
 from alzoo.imaging.scan import Grid, Scan
-from alzoo.transforms import CropCubed
 from alzoo.transforms.tensors import AFFINE, SCAN_DIGEST
 from tests.imaging import heads
 from tests.imaging.volume_files import random_scan, save
@@ -19,16 +18,8 @@ from tests.transforms.test_preprocessing import INPUTS, preprocessing, reoriente
 
 
 @cache
-def pipeline(name, **settings):
-    transform = preprocessing(name, **settings)
-    for step in transform.transforms:
-        if isinstance(step, CropCubed):
-            step.field_of_view_mm = (211, 256)
-    return transform
-
-
 def network_input(name, scan, **settings):
-    return pipeline(name, **settings)({"image": scan})["image"]
+    return preprocessing(name, **settings)({"image": scan})["image"]
 
 
 def correlation(first, second):
@@ -55,7 +46,7 @@ def test_an_affine_change_of_intensities_never_changes_the_input(name, settings,
 
 def test_a_volume_that_deploy_passes_loses_its_offset_too(head):
     volume = MetaTensor(torch.from_numpy(head.voxels.astype(np.int16) - 1024), affine=torch.tensor(head.affine))
-    found = pipeline("yee2021")({"image": volume}, start=1)["image"]
+    found = preprocessing("yee2021")({"image": volume}, start=1)["image"]
     assert (found - network_input("yee2021", head)).abs().max() < 2e-4
 
 

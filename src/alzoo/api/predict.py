@@ -51,6 +51,7 @@ def predict(
         shown = record.classes[1:] if len(record.classes) == 2 else record.classes
         for row in scored.to_dict("records"):
             scores = ", ".join(f"p_{name} {row[f'p_{name}']:.3f}" for name in shown)
+            scores += "".join(f", {name} {row[name]:.2f}" for name in job.extras)
             lines.append(f"{Path(row['image']).name}: {row['prediction']} ({scores})")
             if explain:
                 lines.append(f"  {out / row['explanation']}")

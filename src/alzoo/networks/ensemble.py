@@ -71,6 +71,19 @@ class Ensemble(nn.Module):
     def forward(self, image: torch.Tensor) -> torch.Tensor:
         return pool_slices(self.logits(image)).mean(0)
 
+    def extras(self, logits: torch.Tensor, chosen: list[int]) -> dict[str, float]:
+        """The mean of whatever else members read from their own logits, if they have a method ``extras`` for it.
+
+        Args:
+            logits: Of one image, (chosen members, classes, slices).
+        """
+        if not hasattr(self.members[0], "extras"):
+            return {}
+        scale, bias = self.calibration[chosen, :1].cpu(), self.calibration[chosen, 1:].cpu()
+        own = (logits.mean(-1) - bias) / scale
+        found = [self.members[index].extras(row) for index, row in zip(chosen, own, strict=True)]  # type: ignore[operator]
+        return {name: sum(float(values[name]) for values in found) / len(found) for name in found[0]}
+
     def joined_state(self, members: Sequence[State]) -> dict[str, torch.Tensor]:
         """The state of an ensemble with this trunk and the given members."""
         state = {f"trunk.{key}": value.cpu() for key, value in self.trunk.state_dict().items()}

@@ -48,6 +48,7 @@ class ScoringJob:
     Attributes:
         batches: One decollated batch for each scored scan. Going through them does the job.
         table: Then ``predictions.tsv``, unless another process is left to write it.
+        extras: Its columns of other numbers that the network gives.
     """
 
     outputs: Sequence[str] = ("predictions.tsv", "slice_predictions.tsv")
@@ -67,6 +68,7 @@ class ScoringJob:
         self.overwrite = overwrite is True
         self.explainer = explainer
         self.batches = self._batches()
+        self.extras: list[str] = []
         self.table: pd.DataFrame | None = None
 
     @cached_property
@@ -163,7 +165,8 @@ class ScoringJob:
         """By scan and, for a slice model, by slice. Both get the ``columns``."""
         table = prediction_table(self.scans, self._probabilities(results["p"]), self.record, reasons=results["reason"])
         more = pd.DataFrame(results["more"].tolist())
-        table = table.assign(**columns, **more.fillna(dict.fromkeys(more.select_dtypes(exclude="number"), "")))
+        self.extras = more.select_dtypes("number").columns.tolist()
+        table = table.assign(**columns, **more.fillna(dict.fromkeys(more.columns.difference(self.extras), "")))
         slices = None
         if len(per_slice := results["slices"].dropna().explode()):
             rows = per_slice.index

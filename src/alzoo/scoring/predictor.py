@@ -146,14 +146,15 @@ class Predictor:
     def predict(self, scan: PathLike | Scan, *, members: Sequence[int] | None = None) -> Prediction:
         """Score an image address or a ``Scan``, with the whole ensemble or some members. Raises ``ScanRefused``."""
         scan = scan if isinstance(scan, Scan) else read_scan(os.fspath(scan))
-        chosen = list(range(len(self.network.members)) if members is None else members)
+        chosen = sorted(range(len(self.network.members)) if members is None else members)
         image = self.prepare(scan)
         batch = image.as_tensor().unsqueeze(0).to(self.device)
         with torch.no_grad():
             logits = self.inferer(batch, self.network.logits, chosen)[:, 0].cpu()
         if not logits.isfinite().all():
             raise ScanRefused(image.meta[NAME], "The network gives no number for it. Check the image in a viewer.")
-        return Prediction(scan, image, logits, self.record.classes, chosen, self.record.threshold)
+        extras = self.network.extras(logits, chosen)
+        return Prediction(scan, image, logits, self.record.classes, chosen, self.record.threshold, extras)
 
 
 def scoring_config(run: PathLike, name: str, settings: dict[str, Any]) -> Config:

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import torch
 from monai.data import MetaTensor
-from monai.transforms import Compose, CropForegroundd, EnsureChannelFirstd, ScaleIntensityd
+from monai.networks.nets import ViT
+from monai.transforms import Compose, CropForegroundd, EnsureChannelFirstd, LoadImaged, Resized, ScaleIntensityd
 from nibabel.affines import from_matvec
 from scipy.spatial.transform import Rotation
 from torch import nn
@@ -89,6 +90,18 @@ def test_evidence_lies_where_the_image_differs_and_its_sign_follows_the_class():
     assert published_maps(log_odds[0]) is None
 
 
+def test_a_transformer_that_returns_a_tuple_is_explained_with_its_calibration():
+    torch.manual_seed(0)
+    vit = ViT(1, (16, 16, 16), 8, 16, 16, 1, 2, proj_type="perceptron", classification=True, post_activation="none")
+    network = Ensemble(member=vit, calibration=[[20.0, 0.0, 1.0]])
+    image, reference = MetaTensor(torch.rand(1, 16, 16, 16)), Reference(torch.rand(16, 16, 16).numpy(), "noise")
+    difference = log_odds_of(network, image) - log_odds_of(network, reference.voxels)
+    assert abs(difference) > 0.2
+    log_odds = LogOdds(network, image, 1)
+    assert integrated_gradients(log_odds, reference).total == pytest.approx(difference, rel=0.05)
+    assert published_maps(log_odds) is None
+
+
 def test_a_score_with_a_step_in_it_is_reported_as_incomplete():
     class Step(nn.Module):
         def forward(self, image):
@@ -168,6 +181,15 @@ def test_the_reference_of_a_stripped_brain_has_no_skull():
     brain = Scan(head.voxels * load_brain_mask().voxels, head.affine)
     image, reference = reference_for(brain, CheckHeadd("image", skull=False), ResliceToMNId("image", spacing_mm=4))
     assert reference.voxels[image == 0].mean() < 0.002 and reference.voxels[image > 0].mean() > 0.4
+
+
+def test_the_template_passes_through_a_preprocessing_of_stock_transforms(scan_file, prediction):
+    stock = Compose(
+        [LoadImaged("image", ensure_channel_first=True), Resized("image", (30, 30, 30)), ScaleIntensityd("image")]
+    )
+    image = stock({"image": scan_file})["image"]
+    reference = healthy_reference(stock, prediction.scan, image)
+    assert reference.description == TEMPLATE and np.corrcoef(reference.voxels.ravel(), image.ravel())[0, 1] > 0.85
 
 
 def test_a_prepared_slab_is_compared_with_the_same_slab_of_the_template_and_other_images_with_their_blur():

@@ -1,14 +1,15 @@
-import dataclasses
 import io
 
 import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from monai.transforms import Compose, ScaleIntensityd
 from PIL import Image
 
 import alzoo
+from alzoo.cohorts import read_cohort, write_cohort
 from alzoo.explain import TITLES
 from alzoo.explain.attribution import voxel_volume
 from alzoo.imaging.reslice import Interpolator
@@ -119,14 +120,14 @@ def group_writer(predictor, folder):
     return writer
 
 
-def test_group_maps_weigh_people_equally_use_the_folds_that_scored_and_resume(predictor, prediction, tmp_path):
-    by_fold = [dataclasses.replace(prediction, members=[k], logits=prediction.logits[[k]]) for k in range(3)]
+def test_group_maps_weigh_people_equally_use_the_folds_that_scored_and_resume(run, prediction, tmp_path):
+    predictor, folds, scales = Predictor.load(run), [0, 0, 1, 2], [1, 3, 6]
+    predictor.network.calibration[:, 0] = torch.tensor(scales)  # so that no two folds' maps are alike
     writer = group_writer(predictor, tmp_path)
-    for index, fold in enumerate([0, 0, 1, 2]):
-        writer(index, {}, by_fold[fold])
-    alone = [Ensemble(member=lambda k=k: predictor.network.members[k]) for k in (0, 0, 1, 2)]
-    sums = [attribute(predictor, prediction, network)[1].voxels.sum() * 1.5**3 for network in alone]
-    assert sums[0] != pytest.approx(sums[2], rel=0.15)
+    for index, fold in enumerate(folds):
+        writer(index, {}, predictor.predict(prediction.scan, members=[fold]))
+    alone = [attribute(predictor, prediction, Ensemble(member=member))[1] for member in predictor.network.members]
+    sums = [scales[fold] * alone[fold].voxels.sum() * 1.5**3 for fold in folds]
     table = pd.DataFrame(
         {
             "participant_id": ["a", "a", "b", "c", "d"],
@@ -163,3 +164,13 @@ def test_the_picture_has_the_patients_right_on_the_right():
     ink = (picture[len(picture) // 3, :, :3] < 255).any(axis=1)
     start, stop = np.flatnonzero(np.diff(ink))[2:4]  # the edges of the coronal plane
     assert np.flatnonzero(coloured[start:stop]).mean() / (stop - start) == pytest.approx(89.5 / 120, abs=0.02)
+
+
+def test_evaluate_writes_group_maps_and_shows_them_in_its_report(run, tmp_path):
+    held_out = read_cohort(run / "predictions.tsv").groupby("target").head(1)
+    write_cohort(held_out[["image", "participant_id", "group"]], tmp_path / "two.tsv")
+    table = alzoo.evaluate(model=run, cohort=tmp_path / "two.tsv", out=tmp_path / "out", explain=True).table
+    healthy, ill = (integral(tmp_path / "out" / "group_maps" / f"class_{name}_mni.nii.gz") for name in ("NC", "DAT"))
+    assert ill == pytest.approx(float(table.set_index("target")["attribution_sum"]["DAT"]), rel=0.15)
+    assert ill > 3 * abs(healthy)
+    assert "Mean evidence for" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")

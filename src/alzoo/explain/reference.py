@@ -1,6 +1,7 @@
 """The input that a scan is compared with: the template, in the scan's pose, through the run's own preprocessing."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 
@@ -14,7 +15,9 @@ from alzoo.imaging.background import darken_air, remove_offset
 from alzoo.imaging.reslice import Interpolator
 from alzoo.imaging.scan import Scan
 from alzoo.imaging.template import MNI_GRID, load_brain_mask, load_head
-from alzoo.transforms import CheckHeadd
+from alzoo.imaging.writing import write_scan
+from alzoo.jobs.scratch import scratch_folder
+from alzoo.transforms import CheckHeadd, LoadImageScand
 from alzoo.transforms.tensors import AFFINE, CORRELATION, RIGID, alignment_of, as_scan
 
 TEMPLATE = "the healthy MNI152 template in the same pose"
@@ -52,16 +55,25 @@ def healthy_reference(preprocessing: Callable[[dict], dict], scan: Scan, image: 
 
     if alignment:  # as CheckHeadd does, which the template skips
         scan = remove_offset(darken_air(scan))
-    data: dict = {"image": _posed_template(scan, pose)}
-    for step in Compose([preprocessing]).flatten().transforms:
-        if isinstance(step, CheckHeadd):  # the pose is known, and a second fit would differ a little
-            data["image"].meta.update({key: image.meta[key] for key in (RIGID, AFFINE, CORRELATION)})
-        else:
-            data = step(data)
+    made = as_scan(_preprocessed(_posed_template(scan, pose), preprocessing, image.meta))
     # The grids are the same unless a transform, such as CropForegroundd, chose one from the voxels.
-    made = as_scan(data["image"])
     same_grid = made.grid.shape == own.grid.shape and np.allclose(made.affine, own.affine, atol=1e-3)
     return Reference(made.voxels if same_grid else Interpolator(made).on_grid(own.grid), TEMPLATE)
+
+
+def _preprocessed(template: Scan, preprocessing: Callable[[dict], dict], scans_meta: dict) -> MetaTensor:
+    steps = Compose([preprocessing]).flatten().transforms
+    data: dict = {"image": template}
+    with ExitStack() as stack:
+        if not any(isinstance(step, LoadImageScand) for step in steps):  # MONAI's own loader reads only files
+            data["image"] = stack.enter_context(scratch_folder()) / "template.nii"
+            write_scan(template, data["image"])
+        for step in steps:
+            if isinstance(step, CheckHeadd):  # the pose is known, and a second fit would differ a little
+                data["image"].meta.update({key: scans_meta[key] for key in (RIGID, AFFINE, CORRELATION)})
+            else:
+                data = step(data)
+    return data["image"]
 
 
 def _posed_template(scan: Scan, pose: np.ndarray) -> Scan:

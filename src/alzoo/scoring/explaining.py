@@ -1,7 +1,6 @@
 """The one path from a score to its maps, its regions, its picture and its page."""
 
-import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -154,9 +153,3 @@ def _held_out_scores(predictor: Predictor) -> pd.DataFrame | None:
     table = read_table(path, line_index=True)
     table = table[table["status"] == "ok"]
     return table.assign(**{f"p_{name}": to_numbers(table[f"p_{name}"], path) for name in predictor.record.classes})
-
-
-def remove_stale_explanations(out: Path, pages: Iterable[str]) -> None:
-    """Remove what an overwritten job explained and this one did not, lest it pass for this model's."""
-    for page in set(out.glob(f"{FOLDER}/[0-9]*_*/{PAGE}")) - {out / page for page in pages}:
-        shutil.rmtree(page.parent)

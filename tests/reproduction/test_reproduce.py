@@ -155,6 +155,10 @@ def test_solano_sets_evaluations_with_training_images_beside_the_held_out_one(tm
     assert len(everyone) == 20
     assert float(rows.loc["This cohort, with training images", "value"]) == accuracy(everyone)
     assert float(rows.loc["This cohort, held out", "value"]) == outcome.metrics["accuracy"]["value"]
+    assert rows["published"].to_dict() == {
+        "This cohort, held out": "",
+        "This cohort, with training images": "0.86 (0.84 to 0.88)",
+    }
     assert (table(out, "table2").xs("This cohort, with training images", level="source")["value"] != "").all()
     assert "the paper splits by image, and this training by participant" in (out / "report.html").read_text("utf-8")
 

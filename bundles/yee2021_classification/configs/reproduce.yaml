@@ -93,7 +93,7 @@ sections:
         Overall specificity       | 68.7     | 85.9     | 89.9      | 94.7       |       | independent/by_dataset/{column}/specificity
         Overall sensitivity       | 75.9     | 87.6     | 71.4      | 96.8       |       | independent/by_dataset/{column}/sensitivity
     - table: pooled
-      label: The paper's Results
+      label: From the paper's text
       caption: All independent test scans together. These values depend on the mix of subgroups and data sets.
       split: participant
       columns: {Accuracy (%): accuracy, Specificity (%): specificity, Sensitivity (%): sensitivity}
@@ -111,7 +111,7 @@ sections:
         sNC v sDAT  |          | 90.7     | 91.9      |            |       | independent/contrasts/sNC_vs_sDAT/by_dataset/{column}/balanced_accuracy
         sMCI v pMCI | 70.1     | 65.2     | 61.3      |            |       | independent/contrasts/sMCI_vs_pMCI/by_dataset/{column}/balanced_accuracy
     - table: consistency
-      label: The paper's Results
+      label: The paper's counts for MIRIAD
       caption: >-
         Participants with two or more independent test scans, by how many of those are classified correctly. MIRIAD's
         scans are close together in time; in other data sets the brain may change between them.
@@ -125,7 +125,7 @@ sections:
 
   Scores:
     - table: mean_scores
-      label: The paper's Results
+      label: From the paper's text
       caption: The mean probability of DAT.
       split: participant
       columns: [sNC, sDAT]

@@ -123,7 +123,7 @@ class Experiments:
         self.origin[name] = name
         self.results[name] = read_result(folder, self.record(name))
         self.used.append(read_cohort(folder / SPLITS_FILE))
-        if (self.record(name).left_out).get(REFUSED):
+        if self.record(name).left_out.get(REFUSED):
             left_out = read_cohort(folder / "left_out.tsv")
             self.refused |= left_out[left_out["kind"] == REFUSED].set_index("image")["reason"].to_dict()
 
@@ -140,7 +140,7 @@ class Experiments:
         return result
 
     def _score(self, name: str, evaluation: Evaluation) -> Result | None:
-        """``unseen``: hold-out scores for everyone outside the training. ``all``: the training's own scans, leakily."""
+        """``unseen``: everyone outside the training. ``all``: the training's own scans, those trained on too."""
         training, record, held_out = self.origin[name], self.record(name), evaluation.scans == "unseen"
         run, given = self.folder(training), self.scoring_settings(training)
         if held_out:

@@ -61,7 +61,7 @@ class Page:
         differences, rule = self.plan.protocol.differences, decision_rule(self.first["scored"])
         sections = [
             Section("Overview", [Facts(self._overview())]),
-            Section(f"Held-out result of the training {name}", summary_section(self.first, record).blocks),
+            Section(f"Test result of the training {name}", summary_section(self.first, record).blocks),
             Section("Not run on this cohort", [Facts(self.not_run) if self.not_run else None]),
             Section("How the protocols differ", [Facts(differences) if differences else None]),
             *self.sections,

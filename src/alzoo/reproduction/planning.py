@@ -46,9 +46,9 @@ class Plan:
 
     Attributes:
         trainings: Those that will run, by name.
+        not_run: The reason for each of the others.
         chosen: The user's settings that shape the weights.
         reporting: The baseline and groups of every report.
-        not_run: The reason for each of the others.
     """
 
     def __init__(self, name: PathLike, *, cohort: Any, recipe: Recipes, settings: dict[str, Any]) -> None:
@@ -57,7 +57,7 @@ class Plan:
         self.recipe_names = ", ".join(Path(recipe).name for recipe in self.recipes)
         self.chosen = _lasting(settings)
         config = train_config(self.bundle, ".", self.recipes, settings)
-        self.reporting = {name: settings.get(name, config[name]) for name in REPORTING_SETTINGS}
+        self.reporting: Config = {name: settings.get(name, config[name]) for name in REPORTING_SETTINGS}
         self.name = config["bundle_name"]
         self.protocol = Protocol.read(self.bundle, self.name)
         given = [name for name in (*FIXED_SETTINGS, *self.protocol.fixed) if name in settings]

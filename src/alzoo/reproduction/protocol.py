@@ -79,7 +79,7 @@ class Protocol:
         """A bundle without the file gets its default training, and no published values."""
         path = bundle / "configs" / "reproduce.yaml"
         try:
-            content = {"title": name, "trainings": {"default": {}}}
+            content: dict[str, Any] = {"title": name, "trainings": {"default": {}}}
             content |= yaml.safe_load(path.read_bytes()) if path.is_file() else {}
             for key, kind in (("trainings", Training), ("evaluations", Evaluation)):
                 content[key] = {name: _built(kind, entry) for name, entry in content.get(key, {}).items()}

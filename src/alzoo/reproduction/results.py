@@ -75,7 +75,7 @@ def in_parts(scored: Scored, evaluation: Evaluation, *, seed: int) -> Result | N
     if not parts:
         return None
     values = [point_values(part) for part in parts]
-    numbered = {str(k + 1): values[k] | {"scored": part} for k, part in enumerate(parts)}
+    numbered: Result = {str(k + 1): values[k] | {"scored": part} for k, part in enumerate(parts)}
     ranked = sorted(numbered.values(), key=lambda part: part["accuracy"])
     return _spread(values) | numbered | {"worst": ranked[0], "median": ranked[len(ranked) // 2], "best": ranked[-1]}
 

@@ -16,7 +16,8 @@ class Comparison:
     """A table of the protocol, filled in from the results.
 
     Attributes:
-        cells: Each has its row's ``labels``, a ``column``, a ``source``, its value's ``path`` and a ``published`` text.
+        cells: Each has its row's ``labels``, a ``column``, a ``source``, its value's ``path`` and, for the
+            first source, which measures what the paper does, a ``published`` text.
         compared: The trainings and evaluations whose values stand beside a published one.
         missing: The number of published values that stand alone.
     """
@@ -24,7 +25,7 @@ class Comparison:
     def __init__(self, paper: PaperTable, results: Result) -> None:
         self.paper, self.results = paper, results
         self.cells = list(self._cells())
-        beside = [cell for cell in self.cells if cell["published"] and cell["source"] == next(iter(paper.sources))]
+        beside = [cell for cell in self.cells if cell["published"]]
         self.compared = list(dict.fromkeys(c["path"][0] for c in beside if find(results, c["path"]) is not None))
         self.missing = sum(find(results, cell["path"]) is None for cell in beside)
 
@@ -63,9 +64,8 @@ class Comparison:
             column for column in dict.fromkeys(c["column"] for c in self.cells) if any(column in x for x in lines)
         ]
         shown = pd.DataFrame(lines, columns=[*headings, "Source", *columns]).fillna(DASH)
-        return Table(
-            paper.table, paper.caption + warning, shown, pd.DataFrame(data), len(headings) + 1, label=paper.label
-        )
+        numbers = pd.DataFrame(data).assign(note=warning.strip())
+        return Table(paper.table, paper.caption + warning, shown, numbers, len(headings) + 1, label=paper.label)
 
     def _cells(self) -> Iterator[dict[str, Any]]:
         paper, seen = self.paper, set()
@@ -82,7 +82,7 @@ class Comparison:
                             keys = (found for found, part in zip(path, pattern, strict=True) if part == "*")
                             *names, title = (n.replace("*", next(keys)) if "*" in n else n for n in (*labels, column))
                             cell = {"labels": tuple(names), "column": title, "source": source, "path": path}
-                            yield cell | {"published": row[column]}
+                            yield cell | {"published": row[column] if source == next(iter(paper.sources)) else ""}
 
 
 def _ends(value: Any) -> dict[str, Any]:

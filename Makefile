@@ -10,7 +10,7 @@ UV ?= $(VENV)/bin/uv
 OLDEST_PYTHON ?= 3.11
 NEWEST_PYTHON ?= 3.13
 
-.PHONY: demo test test-oldest test-newest check-versions lint bundles
+.PHONY: demo test test-oldest test-newest check-versions lint bundles docs
 
 demo: $(VENV)/.installed
 	$(VENV)/bin/alzoo demo
@@ -43,6 +43,9 @@ lint: $(VENV)/.installed-dev
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
+
+docs: $(VENV)/.installed-dev
+	$(VENV)/bin/mkdocs build
 
 bundles: $(VENV)/.installed
 	$(VENV)/bin/python configs/assemble.py

@@ -1,12 +1,13 @@
 schema: https://github.com/Project-MONAI/MONAI-extra-test-data/releases/download/0.8.1/meta_schema_20240725.json
-version: 0.1.0
+version: 0.2.0
 changelog:
+  0.2.0: Stock engines for each fold, and scoring that follows the train config
   0.1.0: First release
 monai_version: 1.6.2
 pytorch_version: 2.13.0
 numpy_version: 2.4.6
 required_packages_version:
-  alzoo: 0.1.0
+  alzoo: 0.2.0
   pytorch-ignite: 0.5.5
 authors: The alzoo contributors
 copyright: Copyright the alzoo contributors, under the Apache License 2.0

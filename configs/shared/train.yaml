@@ -7,7 +7,7 @@ settings:
   output_dir: "@bundle_root" # gets checkpoints, held-out predictions and the report
   cache_dir: null # by default ALZOO_CACHE_DIR, or the user's cache folder
   fold: null # train this fold alone
-  overwrite: false
+  overwrite: false # replace another training's results
   workers: "$4 if torch.device(@device).type == 'cuda' else 0" # processes that prefetch batches
   baseline: [age, sex] # the columns that the model must beat
   by: [] # more columns to break the results down by
@@ -17,16 +17,16 @@ training_settings:
   label: null # the column to learn; by default the first of paper_tasks that the cohort has
   classes: null # keep only these classes
   init: null # a run or a file of weights to fine-tune
-  seed: 0
+  seed: 0 # fixes the split, the first weights and every random draw
   split: participant # or image, or slice: the papers' own protocols, which leak
   split_column: split # if the cohort has this column, it gives the split
   participant_pattern: null # finds the participant in each path of a datalist that names none
   folds: 1 # 1 is a single split
   test_fraction: 0.25 # of a single split; 0 trains on everyone
   validation_fraction: 0.0 # of the rest; with three folds or more, any value above 0 means one partition
-  val_interval: 1
+  val_interval: 1 # epochs between validations
   select_by: log_loss # the validation metric that picks the best epoch
-  train_precision: auto
+  train_precision: auto # as precision, for training
   tuned_split: null # set by `alzoo tune`: the only split in which its search has seen no test participant
 
 # A paper's file adds paper_tasks and optimizer.

@@ -30,7 +30,7 @@ def train(
         overwrite: Discard an earlier run in the folder.
     """
     from alzoo.bundle.card import NO_RESULT
-    from alzoo.data.study import REFUSED
+    from alzoo.data.triage import REFUSED
     from alzoo.evaluation import headline
     from alzoo.training.launch import train_bundle
 

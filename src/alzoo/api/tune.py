@@ -35,7 +35,7 @@ def tune(
     if not isinstance(trials, int) or trials < 1:
         raise AlzooError(f"--trials must be a whole number, 1 or more, not {trials!r}.")
     require_extra("tune", "optuna")
-    from alzoo.data.study import REFUSED
+    from alzoo.data.triage import REFUSED
     from alzoo.tuning.search import OVERLAY, TRIALS, describe, tune_bundle
 
     out = Path(out)

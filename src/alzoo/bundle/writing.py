@@ -8,6 +8,7 @@ import torch
 
 from alzoo.bundle.card import card, trained_metadata
 from alzoo.bundle.configs import read_config
+from alzoo.bundle.contents import MODEL_FILES
 from alzoo.bundle.folders import is_shipped
 from alzoo.bundle.model import trained_config
 from alzoo.bundle.references import Config
@@ -28,8 +29,7 @@ def bundle_files(bundle: Path) -> list[Path]:
 
 def bundle_outputs(source: Path) -> list[str]:
     """What ``write_bundle`` writes, for a ``Job``."""
-    paths = (*bundle_files(source), CARD, OWN_CARD, WEIGHTS_FILE, RECORD_FILE, TRAIN_CONFIG_FILE)
-    return [path.as_posix() for path in paths]
+    return [*(path.as_posix() for path in bundle_files(source)), *MODEL_FILES]
 
 
 def effective_train_config(run: Path) -> Config:
@@ -46,8 +46,7 @@ def standard_files(root: Path) -> list[Path]:
         return []
     configs = ("train", "inference", "evaluate", "multi_gpu_train", "metadata", "recipe_*")
     patterns = [*(f"configs/{name}.json" for name in configs), "configs/logging.conf", "configs/reproduce.yaml"]
-    patterns += ["LICENSE", "docs/README.md", "docs/bundle.md", "models/train.json", "models/training.json"]
-    patterns += [f"models/model.{suffix}" for suffix in ("pt", "ts", "onnx")]
+    patterns += ["LICENSE", *MODEL_FILES, "models/model.ts", "models/model.onnx"]
     return [path for pattern in patterns for path in root.glob(pattern)]
 
 

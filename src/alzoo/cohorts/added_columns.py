@@ -5,8 +5,21 @@ import logging
 import pandas as pd
 
 # A user may have columns of these names too.
-_COMMON = ("fold", "role", "target", "person", "aliases", "slice", "status", "reason", "prediction", "explanation")
-RESULT_COLUMNS = (*_COMMON, "digest", "scan_digest", "caveat", "trained_on", "saliency_outside_brain")
+_COMMON = (
+    "threshold",
+    "fold",
+    "role",
+    "target",
+    "person",
+    "aliases",
+    "slice",
+    "status",
+    "reason",
+    "prediction",
+    "explanation",
+)
+_EXPLANATION = ("saliency_outside_brain", "attribution_sum", "log_odds_difference")
+RESULT_COLUMNS = (*_COMMON, "digest", "scan_digest", "caveat", "trained_on", *_EXPLANATION)
 # Of predictions.tsv, splits.tsv and the table of `alzoo prepare`.
 _SIGNATURES = ({"prediction", "status"}, {"role", "digest"}, {"prepared", "status"})
 

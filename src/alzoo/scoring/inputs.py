@@ -9,9 +9,8 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from alzoo.cohorts import load_cohort, read_cohort
+from alzoo.cohorts import load_cohort, read_cohort, without_results
 from alzoo.cohorts.table import require_filled, tidy
-from alzoo.data.study import without_results
 from alzoo.errors import ScanRefused
 from alzoo.files import PathLike
 from alzoo.imaging.archives import as_text

@@ -28,6 +28,8 @@ def prediction_table(
     table["target"] = _targets(scans, record)
     table["prediction"] = np.where(scored, np.array(record.classes)[decide(probabilities, record.threshold)], "")
     table[[f"p_{name}" for name in record.classes]] = probabilities.round(8)
+    if record.threshold is not None:
+        table["threshold"] = record.threshold
     if record.caveats:
         table["caveat"] = " ".join(record.caveats)
     return table.reset_index(drop=True)

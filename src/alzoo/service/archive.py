@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from alzoo.cohorts import load_cohort
-from alzoo.data.study import without_results
+from alzoo.cohorts import load_cohort, without_results
 from alzoo.errors import AlzooError, ScanRefused
 from alzoo.files import PathLike
 from alzoo.imaging.addresses import refusing, walk

@@ -7,6 +7,7 @@ from pathlib import Path
 from monai.bundle import ConfigParser
 
 from alzoo.bundle.configs import PASSING_SETTINGS, literal, read_config
+from alzoo.bundle.contents import PARTICIPANT_FILES, RESULT_FILES
 from alzoo.bundle.references import Config, copied
 from alzoo.bundle.writing import CARD, bundle_files, bundle_outputs, standard_files
 from alzoo.cohorts import write_cohort
@@ -15,10 +16,9 @@ from alzoo.data.study import Study
 from alzoo.errors import AlzooError
 from alzoo.jobs import Job
 from alzoo.jobs.ranks import world_size
-from alzoo.record import INHERITED_FILE, RECORD_FILE, SPLITS_FILE, WEIGHTS_FILE, TrainingRecord
+from alzoo.record import RECORD_FILE, SPLITS_FILE, WEIGHTS_FILE, TrainingRecord
 from alzoo.training.fine_tuning import InitialWeights
 
-_RESULTS = ("predictions.tsv", "slice_predictions.tsv", "history.tsv", "left_out.tsv", "metrics.json", "report.html")
 # The weights do not depend on these, so a training resumes whatever they are.
 _INCIDENTAL = (
     *("dataset_dir", "baseline", "by", "search_space", "members", "class_names", "init"),
@@ -43,8 +43,8 @@ class RunFolder:
         self.fold, self.overwrite = part("fold"), part("overwrite") is True
         self.config = _lasting(parser, read_config(self.source, "train"))
         settings = {f"--{name}": value for name, value in self.config.items() if name not in _INCIDENTAL}
-        outputs = {self.root: [*bundle_outputs(self.source), SPLITS_FILE.name, INHERITED_FILE.name]}
-        outputs.setdefault(self.out, []).extend([*_RESULTS, "folds/fold*.pt"])
+        outputs = {self.root: [*bundle_outputs(self.source), *PARTICIPANT_FILES]}
+        outputs.setdefault(self.out, []).extend(RESULT_FILES)
         own_files = [self.root / path for path in (*bundle_files(self.root), CARD)] if self.source == self.root else []
         self.jobs = [
             Job(
@@ -124,7 +124,7 @@ def _lasting(parser: ConfigParser, defaults: Config) -> Config:
 def _files_of_format_1(root: Path) -> list[Path]:
     if not (files := standard_files(root)) or not (root / SPLITS_FILE).is_file():
         return files
-    patterns = [*_RESULTS, SPLITS_FILE.name, INHERITED_FILE.name, "folds/fold*.pt", "folds/job.json"]
+    patterns = [*RESULT_FILES, *PARTICIPANT_FILES, "folds/job.json"]
     report = (root / "report.html").read_text(encoding="utf-8") if (root / "report.html").is_file() else ""
     parts = (path for folder in ("figures", "tables") for path in root.glob(f"{folder}/*.*"))
     linked = [path for path in parts if path.relative_to(root).as_posix() in report]

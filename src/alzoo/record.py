@@ -13,6 +13,7 @@ WEIGHTS_FILE = Path("models/model.pt")
 TRAIN_CONFIG_FILE = Path("models/train.json")  # the effective train config
 SPLITS_FILE = Path("splits.tsv")
 INHERITED_FILE = Path("inherited_participants.tsv")  # of the run that this one was fine-tuned from
+CALIBRATION_FILE = Path("calibration.tsv")  # the scans that a run was calibrated on, with their scores before that
 DEMENTIA_CLASSES = {"DAT", "AD"}
 DIAGNOSIS_COLUMNS = {"diagnosis", "subgroup", "enrolment_group"}
 RESEARCH_ONLY = "For research only. This is not a medical device."

@@ -10,6 +10,7 @@ MODEL_FILES = {
 PARTICIPANT_FILES = {
     "splits.tsv": "Each scan's role in each fold",
     "inherited_participants.tsv": "After `--init`, the participants seen by the earlier run",
+    "calibration.tsv": "After `alzoo calibrate`, the scans that it was fitted on, with their earlier scores",
 }
 RESULT_FILES = {
     "predictions.tsv": "The score of each held-out scan",

@@ -1,4 +1,4 @@
-"""Which members of a run's ensemble have seen a participant, in training, in validation or before fine-tuning."""
+"""Which members of a run's ensemble have seen a participant, in training, validation, calibration or an earlier run."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -14,12 +14,12 @@ from alzoo.data.splits import TEST, check_no_overlap
 from alzoo.errors import AlzooError, ScanRefused
 from alzoo.files import read_json
 from alzoo.imaging import sources
-from alzoo.record import INHERITED_FILE, SPLITS_FILE, TrainingRecord
+from alzoo.record import CALIBRATION_FILE, INHERITED_FILE, SPLITS_FILE, TrainingRecord
 from alzoo.tables import read_table
 
 SEEN = (
-    "The model was trained or validated on this participant, so this score would flatter it. If this is another person"
-    " with a similar id, give them an id or a dataset that the training cohort does not use."
+    "The model was trained, validated or calibrated on this participant, so this score would flatter it. If this is"
+    " another person with a similar id, give them an id or a dataset that the training cohort does not use."
 )
 # Stands in ``seen`` for the participants of weights that came without a list.
 UNLISTED = pd.DataFrame({"participant_id": [""], "unlisted": ["yes"]})
@@ -33,6 +33,9 @@ class SeenParticipants:
         run = SeenParticipants(root, record)
         members = run.unseen_by(run.with_digests(scans))
 
+    Args:
+        calibration: Count those whom the run was calibrated on as seen by every member.
+
     Attributes:
         folds: The fold of each member.
         splits: None for an export or published weights.
@@ -40,7 +43,7 @@ class SeenParticipants:
         complete: False if others, who are not listed, shaped them too. Overlap is then unknown, never zero.
     """
 
-    def __init__(self, root: Path, record: TrainingRecord) -> None:
+    def __init__(self, root: Path, record: TrainingRecord, *, calibration: bool = True) -> None:
         self.folds = record.trained_folds
         self.splits: pd.DataFrame | None = None
         own = inherited = UNLISTED
@@ -53,8 +56,11 @@ class SeenParticipants:
             inherited = read_table(root / INHERITED_FILE)
         elif not _was_fine_tuned(root):
             inherited = UNLISTED[:0]
+        parts = [own, inherited]
+        if calibration and (root / CALIBRATION_FILE).is_file():
+            parts.append(read_table(root / CALIBRATION_FILE).assign(fold=""))
         columns = [*IDENTITY, "unlisted", "fold"]
-        self._rows = pd.concat([part.reindex(columns=columns, fill_value="") for part in (own, inherited)])
+        self._rows = pd.concat([part.reindex(columns=columns, fill_value="") for part in parts])
         self.seen = self._rows.drop(columns="fold").drop_duplicates()
         self.complete = not self.seen["unlisted"].any()
 

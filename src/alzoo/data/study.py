@@ -19,8 +19,6 @@ from alzoo.data.triage import NO_LABEL, NO_SPLIT, OTHER_CLASS, REFUSED, aliases,
 from alzoo.errors import AlzooError
 from alzoo.jobs.ranks import rank
 
-__all__ = ["REFUSED", "Study", "without_results"]
-
 NO_DATA = (
     "There is no data to train on. Pass --dataset_dir DIR, where DIR holds cohort.tsv or a study's download."
     " To try it out, make a synthetic cohort with `alzoo simulate --out DIR`."

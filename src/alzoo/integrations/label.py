@@ -66,7 +66,7 @@ class Scoring(InferTask):
             for index, (name, score) in enumerate(prediction.probabilities.items())
         ]
         result = {"prediction": scores, "label_names": self.labels, "decision": prediction.label}
-        return None, {**result, "caveats": self.caveats}
+        return None, {**result, "threshold": prediction.threshold, "caveats": self.caveats}
 
 
 class Training(TrainTask):

@@ -13,7 +13,7 @@ import pandas as pd
 from alzoo.bundle.leakage import SeenParticipants
 from alzoo.cohorts import read_cohort, use_prepared, without_results, write_cohort
 from alzoo.data.fingerprint import digest
-from alzoo.data.study import REFUSED
+from alzoo.data.triage import REFUSED
 from alzoo.evaluation import evaluate_predictions
 from alzoo.evaluation.formatting import counted
 from alzoo.evaluation.scored import Scored

@@ -29,7 +29,7 @@ def prediction_table(
     table["prediction"] = np.where(scored, np.array(record.classes)[decide(probabilities, record.threshold)], "")
     table[[f"p_{name}" for name in record.classes]] = probabilities.round(8)
     if record.threshold is not None:
-        table["threshold"] = record.threshold
+        table["threshold"] = str(record.threshold)
     if record.caveats:
         table["caveat"] = " ".join(record.caveats)
     return table.reset_index(drop=True)

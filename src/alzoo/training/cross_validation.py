@@ -27,6 +27,7 @@ def cross_validate() -> TrainedRun | None:
     """Train by the config that is being run. Returns None in all processes but the first."""
     config = copied(running_parser().get())
     check_config(config)
+    config["network_def"].pop("calibration", None)  # it was fitted to other weights
     with parsed(config) as shared, torch.random.fork_rng(devices=[]):
         part = shared.get_parsed_content
         hardware = describe_hardware(part("device"), part("train_precision"))

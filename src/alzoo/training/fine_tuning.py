@@ -47,7 +47,7 @@ class InitialWeights:
             for name in now.keys() & self.record.input_settings.keys():
                 if now[name] != (before := self.record.input_settings[name]):
                     raise AlzooError(f"--init {source} was trained with --{name} {before}. Use the same.")
-            earlier = SeenParticipants(root, self.record)
+            earlier = SeenParticipants(root, self.record, calibration=False)  # the weights hold none
             earlier.refuse_testing(study.splits, source)
             self.seen, self.complete = earlier.seen, earlier.complete
 

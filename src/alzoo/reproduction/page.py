@@ -16,6 +16,7 @@ from alzoo.reproduction.figures import draw
 from alzoo.reproduction.protocol import COHORT, FIRST, PaperFigure, PaperTable
 from alzoo.reproduction.results import Result
 from alzoo.reproduction.tables import Comparison
+from alzoo.tables import as_text
 
 NOT_A_REPRODUCTION = (
     "Published values are quoted from the paper. They come from other scans and another protocol, so agreement with"
@@ -34,7 +35,7 @@ class Page:
     def __init__(self, experiments: Experiments) -> None:
         self.experiments, self.plan = experiments, experiments.plan
         self.first: Result = experiments.results[FIRST]
-        self.used = pd.concat(experiments.used, ignore_index=True).fillna("").drop_duplicates("image")
+        self.used = as_text(pd.concat(experiments.used, ignore_index=True)).drop_duplicates("image")
         self.results = experiments.results | {COHORT: _demographics(self.used, self.plan.protocol.demographics)}
         self.not_run = {f"The training {name}": reason for name, reason in self.plan.not_run.items()}
         self.sections = [

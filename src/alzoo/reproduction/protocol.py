@@ -83,8 +83,8 @@ class Protocol:
             content |= yaml.safe_load(path.read_bytes()) if path.is_file() else {}
             for key, kind in (("trainings", Training), ("evaluations", Evaluation)):
                 content[key] = {name: _built(kind, entry) for name, entry in content.get(key, {}).items()}
-            sections = content.get("sections", {})
-            protocol = cls(**content | {"sections": {title: list(map(_block, sections[title])) for title in sections}})
+            content["sections"] = {k: list(map(_block, v)) for k, v in content.get("sections", {}).items()}
+            protocol = cls(**content)
             protocol._check()
         except (yaml.YAMLError, AttributeError, TypeError, ValueError) as error:
             raise AlzooError(f"{path}: {error}. The manual's page on `alzoo reproduce` gives the format.") from error

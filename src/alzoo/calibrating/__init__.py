@@ -1,0 +1,1 @@
+"""A copy of a run with calibrated probabilities and an operating threshold."""

@@ -16,7 +16,7 @@ def trained_metadata(metadata: Config, record: TrainingRecord, metrics: dict[str
     formats = metadata["network_data_format"]
     formats["inputs"]["image"] |= {"num_channels": record.input_shape[0], "spatial_shape": record.input_shape[1:]}
     formats["outputs"]["pred"] |= {"num_channels": len(record.classes), "channel_def": dict(enumerate(record.classes))}
-    summary = f"{record.bundle}, trained to tell apart {', '.join(record.classes)}."
+    summary = f"{_title(record)} to tell apart {', '.join(record.classes)}."
     return metadata | {
         "description": " ".join([summary, RESEARCH_ONLY, *record.caveats]),
         "format_version": record.format_version,
@@ -31,7 +31,7 @@ def trained_metadata(metadata: Config, record: TrainingRecord, metrics: dict[str
 
 def card(metadata: Config, record: TrainingRecord, metrics: dict[str, Any] | None) -> str:
     """What these weights were trained on, how, and with what result."""
-    results = [NO_RESULT]
+    results = [NO_RESULT] if record.n_scans else []
     if metrics:
         tested = f"{metrics['n_scans']} scans of {metrics['n_participants']} participants"
         results = [
@@ -39,20 +39,29 @@ def card(metadata: Config, record: TrainingRecord, metrics: dict[str, Any] | Non
             "|---|---|",
             *(f"| {LABELS[name]} | {format_estimate(name, metrics[name])} |" for name in HEADLINE if metrics.get(name)),
         ]
+    learnt = f"It learnt the column {record.label}" if record.n_scans else "Classes"
+    bundle = "bundle's defaults, which this training need not have followed" if record.n_scans else "bundle"
     paragraphs = [
-        f"# {record.bundle}, trained",
+        f"# {_title(record)}",
         *(f"**{_plain(caveat)}**" for caveat in record.caveats),
         RESEARCH_ONLY,
-        _plain(f"Data: {_data(record)} It learnt the column {record.label}: {', '.join(record.classes)}."),
+        _plain(f"Data: {_data(record)} {learnt}: {', '.join(record.classes)}."),
         _plain(record.methods),
         "\n".join(results),
-        "[bundle.md](bundle.md) describes the bundle's defaults, which this training need not have followed.",
+        f"[bundle.md](bundle.md) describes the {bundle}.",
         *metadata.get("references", []),
+        metadata.get("copyright"),
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
+def _title(record: TrainingRecord) -> str:
+    return f"{record.bundle}, {'trained' if record.n_scans else 'with published weights'}"
+
+
 def _data(record: TrainingRecord) -> str:
+    if not record.n_scans:
+        return "The authors' own, which alzoo has not seen."
     kind = "synthetic scans" if record.synthetic else "scans"
     return f"{record.n_scans} {kind} of {record.n_participants} participants."
 

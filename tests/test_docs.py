@@ -1,35 +1,78 @@
-"""The manual's examples, run in a folder that holds the files that they name."""
+"""The manual's examples. Tutorials run from top to bottom, and the rest in a folder that holds the files they name."""
 
 import re
 import shlex
 import shutil
+import subprocess
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
 
 import alzoo
 from alzoo.bundle.configs import configured
+from alzoo.bundle.contents import PREDICTION_COLUMNS, RUN_FILES, SPLIT_COLUMNS
 from alzoo.bundle.folders import find_bundle, shipped_bundles
 from alzoo.cli.arguments import parse
 from alzoo.cli.main import VERBS
 from alzoo.cohorts import read_cohort, write_cohort
 from alzoo.imaging.reading import read_scan
-from alzoo.tables import write_table
+from alzoo.tables import read_table, write_table
 from tests.imaging.dicom_writer import write_series
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("bundles/*/docs/README.md"))]
-# The other commands take minutes, need a study's download or never return. Their flags are checked.
+TUTORIALS = sorted(ROOT.glob("docs/tutorials/*.md"))
+GUIDES = [
+    ROOT / "README.md",
+    *sorted({*ROOT.glob("docs/**/*.md"), *ROOT.glob("bundles/*/docs/README.md")} - {*TUTORIALS}),
+]
+# The other commands take minutes, need a download or never return. Their flags are checked.
 QUICK = {"train", "predict", "evaluate", "prepare", "compare", "export"}
 
 
-def blocks(page, *languages):
-    return re.findall(rf"^```(?:{'|'.join(languages)})\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+def blocks(page):
+    """Each block's language, the file that it is to be saved as, and its text."""
+    return re.findall(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def lines(text):
+    return [words for line in text.replace("\\\n", " ").splitlines() if (words := shlex.split(line, comments=True))]
 
 
 def commands(page):
-    lines = (line for block in blocks(page, "sh", "bash") for line in block.replace("\\\n", " ").splitlines())
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("alzoo ")]
+    texts = (text for language, _, text in blocks(page) if language in ("sh", "bash"))
+    found = (lines(line) for text in texts for line in re.findall(r"^alzoo (?:.*\\\n)*.*", text, re.M))
+    return [words[1:] for [words] in found if "$" not in "".join(words)]
+
+
+def snippets(page):
+    return [text for language, title, text in blocks(page) if language == "python" and not title]
+
+
+@pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.stem)
+def test_a_tutorial_runs_from_top_to_bottom(page, request, tmp_path, monkeypatch):
+    """With one epoch for each training. Blocks marked ``bash`` need a study's download, and are only parsed."""
+    shutil.copytree(ROOT / "bundles", tmp_path / "bundles")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)  # so that sys.path is restored
+    assert [parse(VERBS, words) for words in commands(page)]
+    for language, title, text in blocks(page):
+        if title:
+            Path(title).write_text(text, encoding="utf-8")
+        elif language == "python":
+            exec(compile(text, str(page), "exec"), {})
+        for words in lines(text) if language == "sh" else []:
+            if words[0] != "alzoo":
+                subprocess.run(words, check=True)
+                continue
+            call = parse(VERBS, words[1:])
+            if "epochs" in call.keywords:
+                call.keywords["epochs"] = 1
+            if words[1] == "download":
+                call.keywords["source"] = request.getfixturevalue("real_data") / words[2]
+            assert call().exit_status < 2, words
+    named = re.findall(r"`([\w/-]+/[\w/.-]+\.(?:html|tsv|md))`", page.read_text(encoding="utf-8"))
+    assert named and [path for path in named if not Path(path).is_file()] == []
 
 
 @pytest.fixture(scope="module")
@@ -43,37 +86,48 @@ def examples(small_bundle, cohort_dir, tmp_path_factory):
     shutil.make_archive(folder / "study", "zip", folder / "study")
     run = alzoo.train(small_bundle, cohort=folder / "cohort", out=folder / "run", epochs=1)
     write_table(run.table.assign(scanner=run.table["site"]), folder / "scores.csv")
-    for name in ("run_a", "run_b"):
+    for name in ("run_a", "run_b", "qiu"):
         shutil.copytree(run.path, folder / name)
     alzoo.export(model=run.path, out=folder / "dementia_classification")
     return folder
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if commands(page) or blocks(page, "python")], ids=lambda p: p.stem
-)
+@pytest.mark.parametrize("page", [page for page in GUIDES if commands(page) or snippets(page)], ids=lambda p: p.stem)
 def test_the_examples_run(page, examples, small_bundle, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(examples, tmp_path / "examples"))
     shutil.copytree(small_bundle, "small_classification")
-    calls = [parse(VERBS, words) for words in commands(page) if "$" not in "".join(words)]
+    calls = [parse(VERBS, words) for words in commands(page)]
     for call in calls:
         if call.func.__name__ in ("train", "tune", "reproduce"):
             bundle, named = find_bundle(call.args[0]), call.func.__code__.co_varnames
-            settings = {name: value for name, value in call.keywords.items() if name not in named}
-            configured(bundle, "train", None, settings)
+            configured(
+                bundle, "train", None, {name: value for name, value in call.keywords.items() if name not in named}
+            )
 
     # A small network stands in for each paper's.
     stand_ins = dict.fromkeys(shipped_bundles(), small_bundle)
     monkeypatch.setattr("alzoo.bundle.folders.shipped_bundles", lambda: stand_ins)
     for call in calls:
-        if call.func.__name__ in QUICK and "recipe" not in call.keywords:
-            shutil.rmtree(call.keywords["out"], ignore_errors=True)
+        if call.func.__name__ in QUICK and not call.keywords.keys() & {"recipe", "init"}:
+            shutil.rmtree(call.keywords.get("out", "scores"), ignore_errors=True)
+            if "epochs" in call.keywords:
+                call.keywords["epochs"] = 1
             assert call().exit_status == 0
-    for code in blocks(page, "python"):
+    for code in snippets(page):
         exec(compile(code, str(page), "exec"), {})
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-def test_links_lead_somewhere(page):
+def test_the_reference_lists_the_files_and_columns_of_a_run(examples):
+    run = examples / "run"
+    files = {path.relative_to(run).as_posix() for path in run.rglob("*") if path.is_file()}
+    patterns = [*RUN_FILES, "LICENSE", ".alzoo/*", "figures/*", "tables/*", "folds/tensorboard/*"]
+    assert [name for name in files if not any(fnmatch(name, pattern) for pattern in patterns)] == []
+    known = {*read_table(examples / "cohort.tsv"), "p_NC", "p_DAT"}
+    for name, columns in (("predictions.tsv", PREDICTION_COLUMNS), ("splits.tsv", SPLIT_COLUMNS)):
+        assert set(read_table(run / name)) - known <= set(columns)
+
+
+@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("bundles/*/docs/*.md")], ids=lambda page: page.stem)
+def test_links_outside_the_manual_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -3,6 +3,7 @@
 settings:
   dataset_dir: null # a labelled cohort: a table, a folder that holds cohort.tsv, or a study's download
   output_dir: "$@bundle_root + '/eval/evaluation'"
+  participant_pattern: null # finds the participant in each path of a datalist that names none
   baseline: [age, sex] # the columns that the model must beat
   by: [] # more columns to break the results down by
 
@@ -10,6 +11,7 @@ scoring:
   scans:
     _target_: alzoo.scoring.inputs.labelled_inputs
     source: "@dataset_dir"
+    participant_pattern: "@participant_pattern"
   explainer:
     _target_: alzoo.scoring.group_maps.GroupMapWriter
     _disabled_: "$not @explain"

@@ -122,7 +122,7 @@ class SubgroupMetrics(Metric):
 
 def key_metric_name(key_metric: Mapping[str, Metric] | None) -> str:
     """What an engine's key metric measures, such as ``log_loss``. Empty if it has none."""
-    name, metric = next(iter((key_metric or {"": None}).items()))
+    name, metric = next(iter((key_metric or {}).items()), ("", None))
     return metric.key if isinstance(metric, SubgroupMetrics) else "loss" if isinstance(metric, Loss) else name
 
 

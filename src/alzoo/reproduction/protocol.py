@@ -80,7 +80,7 @@ class Protocol:
         path = bundle / "configs" / "reproduce.yaml"
         try:
             content: dict[str, Any] = {"title": name, "trainings": {"default": {}}}
-            content |= yaml.safe_load(path.read_bytes()) if path.is_file() else {}
+            content.update(yaml.safe_load(path.read_bytes()) if path.is_file() else {})
             for key, kind in (("trainings", Training), ("evaluations", Evaluation)):
                 content[key] = {name: _built(kind, entry) for name, entry in content.get(key, {}).items()}
             content["sections"] = {k: list(map(_block, v)) for k, v in content.get("sections", {}).items()}

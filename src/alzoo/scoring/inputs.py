@@ -35,9 +35,11 @@ def collect_inputs(inputs: Input | Sequence[Input] | None) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True).fillna("") if tables else pd.DataFrame({"image": []})
 
 
-def labelled_inputs(source: PathLike | None) -> pd.DataFrame:
+def labelled_inputs(source: Input | None, participant_pattern: str | None = None) -> pd.DataFrame:
     """The cohort to evaluate on."""
-    return without_results(load_cohort(source)) if source is not None else collect_inputs(None)
+    if source is None:
+        return collect_inputs(None)
+    return without_results(load_cohort(source, participant_pattern=participant_pattern))
 
 
 def output_name(index: int, image: str) -> str:

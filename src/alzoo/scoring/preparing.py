@@ -37,8 +37,8 @@ def prepare_scans(
     def work(index: int) -> tuple[dict[str, Any], None]:
         return _prepare(images[index], preprocessing, out, output_name(index, images[index])), None
 
-    options = {"settings": {"the preprocessing": digest(preprocessing)}, "outputs": [TABLE, SHEET]}
-    with Journal(out, "preparation", images, overwrite=overwrite, **options) as journal:
+    settings = {"the preprocessing": digest(preprocessing)}
+    with Journal(out, "preparation", images, overwrite=overwrite, settings=settings, outputs=[TABLE, SHEET]) as journal:
         deque(journal.work_through("Preparing", work), maxlen=0)
         with journal.finishing() as rows:
             if rows is None:

@@ -49,7 +49,7 @@ def cross_validate() -> TrainedRun | None:
                 if folder.result(number).is_file():
                     continue
                 with parsed(fold_config(config, shared, number)) as parser:
-                    fold = Fold(parser, initial_weights=initial and initial.of_fold(number))
+                    fold = Fold(parser, initial_weights=initial.of_fold(number) if initial else None)
                     fold.train(folder.checkpoint(number), log_dir=folder.curves(number))
                     if rank() == 0:
                         write_tensors(fold.result(), folder.result(number))

@@ -9,16 +9,15 @@ from alzoo.bundle.configs import Recipes, configured, literal, read_config
 from alzoo.bundle.folders import find_bundle
 from alzoo.bundle.parsing import import_scripts_from, parsed, run_workflow
 from alzoo.bundle.references import Config
+from alzoo.cohorts import CohortSource
 from alzoo.errors import AlzooError
 from alzoo.files import PathLike
 from alzoo.jobs.ranks import world_size
 from alzoo.training.run_writer import TrainedRun
 
-Cohort = PathLike | pd.DataFrame
-
 
 def train_bundle(
-    name: PathLike, *, cohort: Cohort, out: PathLike, recipe: Recipes, overwrite: bool, settings: dict[str, Any]
+    name: PathLike, *, cohort: CohortSource, out: PathLike, recipe: Recipes, overwrite: bool, settings: dict[str, Any]
 ) -> TrainedRun | None:
     """Returns None in all processes but the first."""
     source, root = find_bundle(name), literal(Path(out).absolute())
@@ -28,7 +27,7 @@ def train_bundle(
         return run_workflow(parser)
 
 
-def train_config(source: Path, cohort: Cohort, recipe: Recipes, settings: dict[str, Any]) -> Config:
+def train_config(source: Path, cohort: CohortSource, recipe: Recipes, settings: dict[str, Any]) -> Config:
     if clash := settings.keys() & {"bundle_root", "output_dir", "dataset_dir"}:
         raise AlzooError(f"--{min(clash)} is for `python -m monai.bundle run`. Here, use --cohort and --out.")
     import_scripts_from(source)

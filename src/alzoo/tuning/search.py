@@ -15,7 +15,7 @@ from alzoo.bundle.configs import PASSING_SETTINGS, Recipes, read_config
 from alzoo.bundle.folders import find_bundle
 from alzoo.bundle.parsing import parsed
 from alzoo.bundle.references import Config
-from alzoo.cohorts import write_cohort
+from alzoo.cohorts import CohortSource, write_cohort
 from alzoo.data.fingerprint import digest
 from alzoo.errors import AlzooError
 from alzoo.files import PathLike, claim, write_json
@@ -25,7 +25,7 @@ from alzoo.jobs.ranks import world_size
 from alzoo.networks import describe_hardware
 from alzoo.tables import write_table
 from alzoo.training.cross_validation import check_config
-from alzoo.training.launch import Cohort, train_config
+from alzoo.training.launch import train_config
 from alzoo.tuning.development import development_rows
 from alzoo.tuning.search_space import SPLIT_SETTINGS, Space, own_values, read_space
 from alzoo.tuning.trial import run_trial
@@ -52,7 +52,7 @@ class Search:
 
 
 def tune_bundle(
-    name: PathLike, *, cohort: Cohort, out: Path, trials: int, recipe: Recipes, overwrite: bool, settings: Config
+    name: PathLike, *, cohort: CohortSource, out: Path, trials: int, recipe: Recipes, overwrite: bool, settings: Config
 ) -> Search:
     """Run trials until ``out`` holds so many that have ended."""
     source = find_bundle(name)

@@ -87,6 +87,8 @@ def _difference(root: Path, name: str, trained: Any, given: Any) -> str:
         )
     if name == "prepared":
         return f"{root} was trained on raw scans, which it prepares itself. Give it those, without --prepared."
+    if name == "skull" and trained:
+        return f"{root} works on whole heads, and would score a stripped brain wrongly. Give it the original scans."
     if isinstance(trained, dict) or isinstance(given, dict):
         return (
             f"{root} was trained with another {name} than this config has, so its scores would be wrong. Leave {name}"

@@ -117,8 +117,11 @@ class Predictor:
 
     @cached_property
     def weights_digest(self) -> str:
-        """Tells these weights from any others. Its first eight characters name them on pages."""
-        return hashlib.sha256((self.root / WEIGHTS_FILE).read_bytes()).hexdigest()
+        """Tells these weights, as they are calibrated, from any others. Its first eight characters name them."""
+        content = hashlib.sha256((self.root / WEIGHTS_FILE).read_bytes())
+        if maps := self.record.model.get("network_def", {}).get("calibration"):
+            content.update(repr((maps, self.record.threshold)).encode())
+        return content.hexdigest()
 
     @cached_property
     def hardware(self) -> Hardware:

@@ -18,7 +18,7 @@ metadata:
         channel_def: {"0": AD, "1": CN, "2": EMCI, "3": LMCI, "4": MCI}
 
 model_settings:
-  plane: axial # our choice: the paper does not say. Or coronal, or sagittal
+  plane: axial # our choice; or coronal, or sagittal, which is the only one that the paper mentions (5, on Grad-CAM)
   slices: 20 # 4: as in testing. Training had about 54 a scan
   span_mm: 80.0 # our choice: the thickness that the slices cover
   dropout: 0.4 # 3.6

@@ -3,6 +3,7 @@
 import inspect as _inspect
 
 from alzoo import errors as _errors
+from alzoo.api.calibrate import calibrate
 from alzoo.api.cohort import cohort
 from alzoo.api.compare import compare
 from alzoo.api.demo import demo
@@ -22,6 +23,7 @@ __all__ = [
     "AlzooError",
     "Outcome",
     "ScanRefused",
+    "calibrate",
     "cohort",
     "compare",
     "demo",

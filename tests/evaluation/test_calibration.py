@@ -5,13 +5,19 @@ from scipy import special
 
 from alzoo.errors import AlzooError
 from alzoo.evaluation import point_metrics
-from alzoo.evaluation.calibration import by_fold, calibrate, choose_threshold
+from alzoo.evaluation.calibration import calibrate, choose_threshold
 from alzoo.evaluation.scored import Scored
 from alzoo.reports.calibration import calibration_section
 from alzoo.reports.evaluation import write_evaluation
 from tests.evaluation.samples import make_record
 
 SCALES, SHIFTS = np.array([0.02, 1, 2.5]), np.array([0.0, 2.5, -3])
+
+
+def by_fold(scored):
+    """Each row is scored by the one of three members that its fold names."""
+    own = scored.column("fold").astype(int)[:, None] == np.arange(3)
+    return np.where(own[..., None], scored.probabilities[:, None], np.nan)
 
 
 def miscalibrated(n_people, n_classes=2, *, separation=1.2, seed=0):
@@ -27,7 +33,7 @@ def miscalibrated(n_people, n_classes=2, *, separation=1.2, seed=0):
 
 
 def calibrated(scored, **goal):
-    return calibrate(scored, by_fold(scored, range(3)), **goal)
+    return calibrate(scored, by_fold(scored), **goal)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -54,7 +60,7 @@ def test_no_row_is_judged_by_what_was_fitted_on_it():
 
 def test_a_few_separable_people_do_not_make_it_certain():
     scored, _ = miscalibrated(12, separation=2.5, seed=1)
-    by_member = np.concatenate([by_fold(scored, range(3)), np.full((12, 1, 2), np.nan)], axis=1)
+    by_member = np.concatenate([by_fold(scored), np.full((12, 1, 2), np.nan)], axis=1)
     calibration = calibrate(scored, by_member)
     fitted = np.nanmean([fit(by_member[:, k]) for k, fit in enumerate(calibration.maps)], axis=0)
     assert (fitted.argmax(axis=1) == scored.targets).all()

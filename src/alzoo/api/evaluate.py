@@ -30,8 +30,8 @@ def evaluate(
 ) -> Outcome:
     """Measure a run on a cohort, or measure a table of predictions. Writes metrics.json and report.html.
 
-    Nobody is scored by a network that trained or validated on them: in a run's own cohort each person is scored by
-    the fold that held them out, and people whom every fold has met are refused.
+    Nobody is scored by a network that was trained, validated or calibrated on them. In a run's own cohort each
+    person is scored by the fold that held them out, and participants seen by every fold are refused.
 
     Args:
         out: The folder to write.

@@ -2,8 +2,8 @@
 
 Example::
 
-    scored = Scored.of(predictions, record)
-    calibration = calibrate(scored, by_fold(scored, record.trained_folds), sensitivity=0.9)
+    scored = Scored.of(predictions)
+    calibration = calibrate(scored, scored.probabilities[:, None], sensitivity=0.9)
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from alzoo.errors import AlzooError
 from alzoo.evaluation.baseline import participant_folds
 from alzoo.evaluation.classes import PREFIX
 from alzoo.evaluation.formatting import counted
-from alzoo.evaluation.metrics import Scores, centred_logits
+from alzoo.evaluation.metrics import Scores, centred_logits, point_metrics
 from alzoo.evaluation.scored import Scored
 
 MIN_PARTICIPANTS_IN_A_CLASS = 5
@@ -63,12 +63,6 @@ class Calibration:
         return self.after.rows
 
 
-def by_fold(scored: Scored, folds: Sequence[int]) -> np.ndarray:
-    """``by_member`` for a run's own held-out rows, each scored by the one member whose fold it names."""
-    own = scored.column("fold")[:, None] == np.array([str(fold) for fold in folds], dtype=object)
-    return np.where(own[..., None], scored.probabilities[:, None], np.nan)
-
-
 def calibrate(
     scored: Scored, by_member: np.ndarray, *, sensitivity: float | None = None, specificity: float | None = None
 ) -> Calibration:
@@ -80,7 +74,8 @@ def calibrate(
         sensitivity: Take the highest threshold that reaches this.
         specificity: Take the lowest that reaches this. With neither, that of the best balanced accuracy.
     """
-    _check(scored, by_member, sensitivity, specificity)
+    check_goal(scored.classes, sensitivity, specificity)
+    _check_rows(scored, by_member)
     binary = len(scored.classes) == 2
 
     def fitted(rows: np.ndarray) -> tuple[list[AffineMap], np.ndarray, float]:
@@ -101,7 +96,7 @@ def calibrate(
     columns |= {"prediction": np.array(scored.classes)[scores.predicted]}
     columns |= {"threshold": thresholds.astype(str)} if binary else {}
     after = replace(scored, rows=scored.rows.assign(**columns), scores=scores, threshold=threshold if binary else None)
-    target = f"a sensitivity of {sensitivity:.0%}" if sensitivity else f"a specificity of {specificity or 0:.0%}"
+    target = f"a {'sensitivity' if sensitivity else 'specificity'} of {100 * (sensitivity or specificity or 0):g}%"
     goal = target if sensitivity or specificity else "the best balanced accuracy"
     return Calibration(maps, after.threshold, goal, scored, after)
 
@@ -163,15 +158,27 @@ def choose_threshold(
     return float(best[len(best) // 2])
 
 
-def _check(scored: Scored, by_member: np.ndarray, sensitivity: float | None, specificity: float | None) -> None:
+def describe(calibration: Calibration) -> str:
+    """For the terminal."""
+    before, after = (
+        point_metrics(rows.targets, rows.probabilities) for rows in (calibration.before, calibration.after)
+    )
+    text = f"Calibration, cross-validated: Brier score {before['brier']:.3f} before, {after['brier']:.3f} after."
+    return text + ("" if calibration.threshold is None else f" The threshold was chosen for {calibration.goal}.")
+
+
+def check_goal(classes: Sequence[str], sensitivity: float | None, specificity: float | None) -> None:
     goals = {n: value for n, value in (("sensitivity", sensitivity), ("specificity", specificity)) if value is not None}
     if len(goals) > 1:
         raise AlzooError("One threshold cannot set both --sensitivity and --specificity. Give one of them.")
     for name, value in goals.items():
-        if len(scored.classes) != 2:
-            raise AlzooError(f"--{name} needs two classes, and this model has {len(scored.classes)}. Leave it out.")
+        if len(classes) != 2:
+            raise AlzooError(f"--{name} needs two classes, and this model has {len(classes)}. Leave it out.")
         if not 0 < value <= 1:
             raise AlzooError(f"--{name} is {value:g}. Give a proportion above 0 and up to 1, such as 0.9.")
+
+
+def _check_rows(scored: Scored, by_member: np.ndarray) -> None:
     for k, name in enumerate(scored.classes):
         if (count := scored[scored.targets == k].n_participants) < MIN_PARTICIPANTS_IN_A_CLASS:
             raise AlzooError(

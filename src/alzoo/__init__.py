@@ -7,6 +7,7 @@ from alzoo.api.calibrate import calibrate
 from alzoo.api.cohort import cohort
 from alzoo.api.compare import compare
 from alzoo.api.demo import demo
+from alzoo.api.download import download
 from alzoo.api.evaluate import evaluate
 from alzoo.api.export import export
 from alzoo.api.outcome import Outcome
@@ -27,6 +28,7 @@ __all__ = [
     "cohort",
     "compare",
     "demo",
+    "download",
     "evaluate",
     "export",
     "predict",

@@ -86,6 +86,8 @@ def _data(metrics: Mapping[str, Any]) -> str:
 def split_in_words(record: TrainingRecord | None) -> str:
     if record is None:
         return "Unknown, as these predictions came without a training record."
+    if not record.n_scans:
+        return "The authors' own, as these are published weights."
     protocol = "A single split" if record.folds == 1 else f"{record.folds}-fold cross-validation"
     text = (
         f"{protocol} by {record.split} ({counted(record.n_scans, 'scan')},"

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from alzoo.api.download import download
+from alzoo import ScanRefused, download
 from alzoo.imaging.reading import read_scan
 from alzoo.imaging.reslice import reslice
 from alzoo.imaging.scan import Grid, Scan
@@ -100,9 +101,11 @@ def atrophy(predictor: Predictor, images: list[Path]) -> None:
     for image in images:
         before = predictor.predict(image)
         head = Atrophy(before.scan, alignment_of(before.image).affine)
-        found = [before, *(predictor.predict(head.at(severity)) for severity in SEVERITIES)]
-        rows[image.name] = [prediction.probabilities["DAT"] for prediction in found]
-    show("p(DAT) by the severity of simulated atrophy", pd.DataFrame(rows, [0, *SEVERITIES]).T)
+        rows[image.name] = row = {0.0: before.probabilities["DAT"]}
+        for severity in SEVERITIES:
+            with suppress(ScanRefused):
+                row[severity] = predictor.predict(head.at(severity)).probabilities["DAT"]
+    show("p(DAT) by the severity of simulated atrophy; NaN if the scan was refused", pd.DataFrame(rows).T)
 
 
 def contrast(predictor: Predictor, images: list[Path]) -> None:

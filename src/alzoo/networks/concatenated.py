@@ -7,8 +7,9 @@ from monai.networks.nets import DenseNet121, ResNet
 from torch import nn
 
 from alzoo.errors import AlzooError
+from alzoo.networks.dense_layers import speed_up
 from alzoo.networks.imagenet import MEAN, STD, load_backbone
-from alzoo.networks.layers import Float32Linear, pool_first, use_fast_convolutions
+from alzoo.networks.layers import Float32Linear, use_fast_convolutions
 
 N_FEATURES = 512 + 1024
 INITIALISERS: dict[str, Callable] = {"kaiming": nn.init.kaiming_uniform_, "xavier": nn.init.xavier_uniform_}
@@ -43,7 +44,7 @@ class SliceFeatures(nn.Module):
         self.resnet = resnet18()
         self.densenet = DenseNet121(spatial_dims=2, in_channels=3, out_channels=1)
         self.densenet.class_layers.out = nn.Identity()
-        pool_first(self.densenet.features)
+        speed_up(self.densenet.features)
         if imagenet is not None:
             load_backbone(self.resnet, "resnet18.tv_in1k", imagenet)
             load_backbone(self.densenet, "densenet121.tv_in1k", imagenet)

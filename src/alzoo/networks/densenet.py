@@ -4,7 +4,8 @@ import torch
 from monai.networks.nets import DenseNet121
 from torch import nn
 
-from alzoo.networks.layers import Float32Linear, HalvingPool3d, MaxPool3d, pool_first, use_fast_convolutions
+from alzoo.networks.dense_layers import HalvingPool3d, speed_up
+from alzoo.networks.layers import Float32Linear, MaxPool3d, use_fast_convolutions
 
 
 class VolumeDenseNet(DenseNet121):
@@ -25,7 +26,7 @@ class VolumeDenseNet(DenseNet121):
             elif name.startswith("transition") and "." not in name:
                 module.pool = HalvingPool3d()
         self.features.pool0 = MaxPool3d(kernel_size=3, stride=2, padding=1)
-        pool_first(self.features)
+        speed_up(self.features)
         self.class_layers.out = Float32Linear(1024, num_classes)
         nn.init.zeros_(self.class_layers.out.bias)
         use_fast_convolutions(self)

@@ -3,26 +3,54 @@
 Scripted, traced and CUDA networks take the stock route.
 """
 
+from typing import cast
+
 import torch
 from torch import nn
 from torch.nn import functional
 
 from alzoo.networks.hardware import gains_from_bfloat16
+from alzoo.networks.instance_norm import NormaliseRows
+from alzoo.networks.winograd import winograd_convolution
 
 
-def _is_eager_on_cpu(x: torch.Tensor) -> bool:
+def is_eager_on_cpu(x: torch.Tensor) -> bool:
     exporting = torch.jit.is_tracing() or torch.compiler.is_compiling()
     if exporting or x.device.type != "cpu" or not torch.backends.mkldnn.is_available():
         return False
     return not torch.is_autocast_enabled("cpu") or gains_from_bfloat16(x.device)  # oneDNN does not emulate it
 
 
-def _onednn_convolution(layer: nn.Conv2d | nn.Conv3d, x: torch.Tensor) -> torch.Tensor:
+def _fast_convolution(layer: nn.Conv2d | nn.Conv3d, x: torch.Tensor) -> torch.Tensor:
     """PyTorch passes over oneDNN for a single small volume and for 1x1 kernels, where it is several times faster."""
     dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else x.dtype
     x, weight = (_channels_last(tensor.to(dtype)) for tensor in (x, layer.weight))
     bias = None if layer.bias is None else layer.bias.to(dtype)
-    return torch.mkldnn_convolution(x, weight, bias, layer.padding, layer.stride, layer.dilation, layer.groups)  # type: ignore[arg-type]
+    padding, stride, width = cast(tuple[int, ...], layer.padding), layer.stride, layer.kernel_size[-1]
+    if dtype == torch.float32 and layer.groups == 1 and set(layer.kernel_size) == {width}:
+        if width == max(stride) == 1 and not any(padding):
+            return functional.linear(x.movedim(1, -1), weight.flatten(1), bias).movedim(-1, 1)
+        if width in (3, 4) and max(stride) == 1 and _gains_from_winograd(x, weight):
+            return winograd_convolution(x, weight, bias, padding, layer.dilation)
+        if layer.in_channels < 4 and layer.dilation[-1] == 1 and (width > 3 or layer.training):
+            # So few channels leave the vector units mostly empty, so the kernel's last axis becomes channels too.
+            x, weight = _windows(x, padding, width, stride[-1]), _windows(weight, (), width, 1)
+            padding, stride = (0,) * len(padding), (*stride[:-1], 1)
+    return torch.mkldnn_convolution(x, weight, bias, padding, stride, layer.dilation, layer.groups)
+
+
+def _gains_from_winograd(x: torch.Tensor, weight: torch.Tensor) -> bool:
+    """With few channels or few positions, transforming the input or the kernel costs as much as it saves."""
+    channels, positions = len(weight) * x.shape[1], x.numel() // x.shape[1]
+    return channels >= (128 if torch.is_grad_enabled() else 256) and positions >= max(400, 1.5e8 / weight.numel())
+
+
+def _windows(x: torch.Tensor, padding: tuple[int, ...], width: int, step: int) -> torch.Tensor:
+    """Make each window along the last axis one voxel, with the channels of all its voxels."""
+    channels, x = x.shape[1], x.movedim(1, -1)
+    if any(padding):
+        x = functional.pad(x, [0, 0, *(size for size in reversed(padding) for _ in range(2))])
+    return _channels_last(x.flatten(-2).unfold(-1, width * channels, step * channels).movedim(-1, 1))
 
 
 def _channels_last(tensor: torch.Tensor) -> torch.Tensor:
@@ -34,8 +62,8 @@ def _channels_last(tensor: torch.Tensor) -> torch.Tensor:
 class Conv2d(nn.Conv2d):
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         if not torch.jit.is_scripting():  # noqa: SIM102  (TorchScript skips a branch only on this test alone)
-            if _is_eager_on_cpu(input):
-                return _onednn_convolution(self, input)
+            if is_eager_on_cpu(input):
+                return _fast_convolution(self, input)
         return self._conv_forward(input, self.weight, self.bias)
 
 
@@ -61,7 +89,9 @@ class InstanceNorm3d(nn.Module):
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         if not torch.jit.is_scripting():  # noqa: SIM102
-            if _is_eager_on_cpu(x) and len(x) == 1:
+            if is_eager_on_cpu(x) and len(x) == 1:
+                if x.dtype == torch.float32:
+                    return NormaliseRows.apply(x, self.weight, self.bias)
                 return functional.batch_norm(x, None, None, self.weight, self.bias, training=True)
         return functional.instance_norm(x, weight=self.weight, bias=self.bias)
 
@@ -77,29 +107,6 @@ class MaxPool3d(nn.MaxPool3d):
             return functional.max_pool3d(input, self.kernel_size, self.stride, self.padding)
 
 
-class HalvingPool3d(nn.Module):
-    """``AvgPool3d(2)`` that keeps its input's precision and leaves the channels last."""
-
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        i, j, k = x.shape[2] // 2, x.shape[3] // 2, x.shape[4] // 2
-        even = x.permute(0, 2, 3, 4, 1)[:, : 2 * i, : 2 * j, : 2 * k]
-        blocks = even.reshape(x.shape[0], i, 2, j, 2, k, 2, x.shape[1])
-        return blocks.mean(2).mean(3).mean(4).permute(0, 4, 1, 2, 3)
-
-
-def pool_first(densenet: nn.Sequential) -> None:
-    """Move each pooling of a MONAI DenseNet's features ahead of the layer before it, with which it commutes.
-
-    The stem's ReLU and each transition's 1x1 convolution then see a fraction of the voxels.
-    """
-    names = list(densenet._modules)
-    names.insert(names.index("relu0"), names.pop(names.index("pool0")))
-    densenet._modules = {name: densenet._modules[name] for name in names}
-    for name, transition in densenet.named_children():
-        if name.startswith("transition"):
-            transition._modules["conv"] = transition._modules.pop("conv")
-
-
 class Float32Linear(nn.Linear):
     """A last layer that stays in float32 under autocast: a bfloat16 logit has only three digits."""
 
@@ -113,6 +120,6 @@ class Float32Linear(nn.Linear):
 
 def one_by_one(layers: nn.Module, batch: torch.Tensor) -> torch.Tensor:
     """Apply layers that do not mix samples. On a CPU, one volume at a time keeps its feature maps in the cache."""
-    if not _is_eager_on_cpu(batch):
+    if not is_eager_on_cpu(batch):
         return layers(batch)
     return torch.cat([layers(sample) for sample in batch.split(1)])

@@ -55,7 +55,7 @@ def main() -> None:
             return process.exitcode == 0
 
         finishes("unbroken", None)
-        seconds = time.time() - min(path.stat().st_mtime for path in folder.glob("unbroken/cache/*/*"))
+        seconds = time.time() - min(path.stat().st_mtime for path in folder.glob("unbroken/cache/*/*.safetensors"))
         kills, same = 0, []
         while kills < options.kills:
             name = f"run{len(same)}"

@@ -1,19 +1,18 @@
 """Network inputs on disk, keyed by the scan's content and the pipeline, shared by folds, runs and processes."""
 
 import json
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 import torch
 from monai.data import MetaTensor
 from monai.transforms import Compose
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
+from alzoo.data.eviction import Lease, cache_root
 from alzoo.data.fingerprint import digest, preprocessing_code
 from alzoo.files import PathLike, atomic
 from alzoo.imaging.sources import content_digest
@@ -61,6 +60,8 @@ class Entry:
 class InputCache:
     """Stores what the trained part of a network sees, in float16 where that can hold it.
 
+    Its entries are safe from eviction for as long as it lives.
+
     Args:
         preprocessing: A dictionary transform from an image address to a tensor. Its random steps are left out.
         trunk: A frozen network to apply after it.
@@ -79,14 +80,18 @@ class InputCache:
         self.preprocessing = Compose(steps)
         self.trunk = trunk
         self.device = device
-        self.root = Path(folder or os.environ.get("ALZOO_CACHE_DIR") or platformdirs.user_cache_path("alzoo"))
+        self.root = cache_root(folder)
         self.folder = self.root / digest(_LAYOUT, preprocessing_code(), steps, trunk)
+        self._lease = Lease(self.folder)
         self._entries: dict[str, Entry] = {}
-        self._by_steps = {digest(steps): self}
+        self._key = digest(steps)
+        self._by_steps: dict[str, InputCache] = {}
 
     def of(self, steps: Sequence[Callable]) -> "InputCache":
         """The cache of these deterministic steps: this one, or another in the same place."""
-        if (key := digest(steps)) not in self._by_steps:
+        if (key := digest(steps)) == self._key:
+            return self
+        if key not in self._by_steps:
             self._by_steps[key] = InputCache(
                 preprocessing=Compose(steps), trunk=self.trunk, device=self.device, folder=self.root
             )
@@ -97,10 +102,12 @@ class InputCache:
         if image not in self._entries:
             file_digest = content_digest(image)
             path = self.folder / f"{file_digest}.safetensors"
+            self._lease.use(path)
             try:
                 facts = _read_facts(path)
             except (FileNotFoundError, SafetensorError):  # absent, or cut short by a power failure
                 self._store(image, path)
+                self._lease.added(path)
                 facts = _read_facts(path)
             self._entries[image] = Entry(path, file_digest, **facts)
         return self._entries[image]

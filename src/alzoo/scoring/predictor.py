@@ -10,9 +10,11 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from monai.bundle import ConfigParser
 from monai.data import MetaTensor
 from monai.inferers import Inferer
 from monai.transforms import Compose
+from torch.overrides import TorchFunctionMode
 
 from alzoo.bundle.configs import configured, literal
 from alzoo.bundle.folders import find_run
@@ -103,8 +105,7 @@ class Predictor:
     def load(cls, run: PathLike, **settings: Any) -> Self:
         """From a run's inference config. ``settings`` replace its top-level ones, such as ``device``."""
         with parsed(scoring_config(run, "inference", settings)) as parser:
-            parser.get_parsed_content("network")
-            return parser.get_parsed_content("predictor")
+            return loaded_predictor(parser)
 
     # Both are read on first use, because MONAI builds these parts to check a bundle that has no weights yet.
     @cached_property
@@ -158,6 +159,26 @@ class Predictor:
             raise ScanRefused(image.meta[NAME], "The network gives no number for it. Check the image in a viewer.")
         extras = self.network.extras(logits, chosen)
         return Prediction(scan, image, logits, self.record.classes, chosen, self.record.threshold, extras)
+
+
+def loaded_predictor(parser: ConfigParser) -> Any:
+    """A scoring config's ``predictor``, with its weights in place."""
+    with _UndrawnParameters():
+        parser.get_parsed_content("network_def")
+    parser.get_parsed_content("network")
+    return parser.get_parsed_content("predictor")
+
+
+class _UndrawnParameters(TorchFunctionMode):
+    """In this thread, skip the random draw of parameters that trained weights are about to replace."""
+
+    def __torch_function__(self, func: Callable, types: Any, args: tuple = (), kwargs: dict | None = None) -> Any:
+        kwargs = kwargs or {}
+        if getattr(func, "__name__", "") in ("kaiming_uniform_", "uniform_", "normal_"):
+            tensor = args[0] if args else kwargs.get("tensor")
+            if isinstance(tensor, torch.nn.Parameter):
+                return tensor
+        return func(*args, **kwargs)
 
 
 def scoring_config(run: PathLike, name: str, settings: dict[str, Any]) -> Config:

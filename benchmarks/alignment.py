@@ -25,6 +25,8 @@ from alzoo.imaging.checks import check_head, checked_head
 from alzoo.imaging.reading import read_scan
 from alzoo.imaging.reslice import reslice
 from alzoo.imaging.scan import Scan
+from alzoo.jobs.allocator import keep_freed_memory
+from benchmarks.processes import carrying_on
 from tests.imaging.heads import error_mm, moved, random_motion, reference_poses
 
 Method = Callable[[Path], np.ndarray]
@@ -148,26 +150,31 @@ def half_millimetre(path: Path) -> None:
     print(f"0.5 mm, {voxels.shape}, in memory: {time.perf_counter() - start:.2f} s, process peak {peak_gb:.2f} GB")
 
 
-def compare(methods: dict[str, Method], poses: dict[Path, np.ndarray], folder: Path) -> None:
-    rng, turned = np.random.default_rng(0), {}
-    for path, pose in poses.items():
-        scan, motion = read_scan(path), random_motion(rng)
-        nib.save(nib.Nifti1Image(scan.voxels, motion @ scan.affine), folder / path.name)
-        turned[folder / path.name] = motion @ pose
+def compare(methods: dict[str, Method], poses: dict[Path, np.ndarray], spacing_mm: int, *, turn: bool) -> None:
+    """A row for each method. The first is ours."""
     ours_s = None
     for name, method in methods.items():
-        # The turned heads go first and are not timed, so that no method is charged for its start-up.
-        turned_mm = [error_mm(method(path), pose) for path, pose in turned.items()]
-        seconds, errors_mm = [], []
+        with carrying_on(name):
+            seconds, errors_mm = [], []
+            for path, pose in poses.items():
+                start = time.perf_counter()
+                found = method(path)
+                seconds.append(time.perf_counter() - start)
+                errors_mm.append(error_mm(found, pose))
+            ours_s = ours_s or np.median(seconds)
+            errors = [np.median(errors_mm), *([turned_error_mm(method, poses)] if turn else [])]
+            cells = [f"{spacing_mm} mm", name, *(f"{error:.1f}" for error in errors), f"{np.median(seconds):.2f}"]
+            print(f"| {' | '.join(cells)} | {np.median(seconds) / ours_s:.1f}x |", flush=True)
+
+
+def turned_error_mm(method: Method, poses: dict[Path, np.ndarray]) -> float:
+    rng, errors_mm = np.random.default_rng(0), []
+    with tempfile.TemporaryDirectory() as folder:
         for path, pose in poses.items():
-            start = time.perf_counter()
-            found = method(path)
-            seconds.append(time.perf_counter() - start)
-            errors_mm.append(error_mm(found, pose))
-        median_s = np.median(seconds)
-        ours_s = ours_s or median_s
-        print(f"  {name:10} {median_s:6.3f} s ({median_s / ours_s:4.1f}x)  {summary(errors_mm)}", end="")
-        print(f"  | turned: {summary(turned_mm)}", flush=True)
+            scan, motion, turned = read_scan(path), random_motion(rng), Path(folder, path.name)
+            nib.save(nib.Nifti1Image(scan.voxels, motion @ scan.affine), turned)
+            errors_mm.append(error_mm(method(turned), motion @ pose))
+    return np.median(errors_mm)
 
 
 def main() -> None:
@@ -175,7 +182,9 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--heads", type=int, default=5, help="of each voxel size, for the comparison")
     parser.add_argument("--peers", nargs="*", choices=list(PEERS), default=list(PEERS))
-    parser.add_argument("--turns", type=int, default=3, help="of each head's header in the sweep; 0 skips the sweep")
+    parser.add_argument(
+        "--turns", type=int, default=3, help="of each head's header in the sweep; 0 leaves only the timings"
+    )
     options = parser.parse_args()
 
     poses = {options.data / name: pose for name, pose in reference_poses(options.data).items()}
@@ -183,12 +192,16 @@ def main() -> None:
     by_size = {mm: [path for path in poses if np.allclose(nib.load(path).header.get_zooms(), mm)] for mm in (2, 1)}
     if options.turns:
         sweep(poses, options.turns)
-    half_millimetre(by_size[1][-1])
+        half_millimetre(by_size[1][-1])
+    keep_freed_memory()  # as the commands do. The peers share the process, and so the gain
     methods = {"alzoo": lambda path: prepare(read_scan(path))} | {name: PEERS[name] for name in options.peers}
+    for name, method in methods.items():
+        with carrying_on(name):
+            method(by_size[2][0])  # so that no method is charged for its start-up
+    columns = ["Head", "Method", "Error, mm", *["Error if turned, mm"] * bool(options.turns), "Seconds", "Times ours"]
+    print(f"| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
     for spacing_mm, paths in by_size.items():
-        print(f"{spacing_mm} mm heads, from the file to the MNI grid:")
-        with tempfile.TemporaryDirectory() as folder:
-            compare(methods, {path: poses[path] for path in paths[: options.heads]}, Path(folder))
+        compare(methods, {path: poses[path] for path in paths[: options.heads]}, spacing_mm, turn=options.turns > 0)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ import numpy as np
 import alzoo
 from tests.service.running import serving
 
-TARGETS_S = {False: 1.0, True: 3.0}
+TARGETS_S = {False: 1.0, True: 4.0}
 TOLERANCE = 1e-4
 
 

@@ -2,6 +2,7 @@ import copy
 
 import pytest
 import torch
+from monai.data import MetaTensor
 from monai.networks.nets import DenseNet
 from torch import nn
 from torch.nn import functional
@@ -70,6 +71,22 @@ def test_a_dense_block_scores_with_its_norms_as_they_are_now(dims):
             ours.load_state_dict(stock.state_dict())
             torch.testing.assert_close(ours(x), stock(x), atol=1e-4, rtol=1e-4)
         torch.testing.assert_close(torch.jit.script(ours)(x), stock(x), atol=1e-4, rtol=1e-4)
+
+
+def test_a_first_layer_learns_as_the_stock_one_does():
+    stock, x = nn.Conv3d(1, 8, 3, stride=2), torch.randn(1, 1, 11, 12, 13)
+    layers.use_fast_convolutions(ours := copy.deepcopy(stock))
+    found, expected = (torch.autograd.grad(layer(x).square().sum(), [*layer.parameters()]) for layer in (ours, stock))
+    torch.testing.assert_close(found, expected, atol=1e-3, rtol=1e-4)
+
+
+def test_a_meta_tensor_passes_through_with_its_metadata():
+    layers.use_fast_convolutions(block := nn.Sequential(nn.Conv3d(32, 32, 3), layers.InstanceNorm3d(32)))
+    x = torch.randn(1, 32, 20, 20, 20)
+    output = block(MetaTensor(x, meta={"name": "scan"}))
+    output.square().sum().backward()
+    assert torch.equal(output.as_tensor(), block(x)) and output.meta["name"] == "scan"
+    assert block[0].weight.grad is not None
 
 
 def test_gradients_are_the_same_each_time():

@@ -14,7 +14,7 @@ _AVERAGE_POOL = ("kernel_size", "stride", "padding")
 MOVING_OPERATIONS = {
     "conv2d": _CONVOLUTION,
     "conv3d": _CONVOLUTION,
-    "mkldnn_convolution": ("weight", "bias", "padding", "stride", "dilation"),
+    "fast_convolution": _CONVOLUTION,
     "max_pool2d": _MAX_POOL,
     "max_pool3d": _MAX_POOL,
     "avg_pool2d": _AVERAGE_POOL,

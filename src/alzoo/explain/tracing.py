@@ -11,6 +11,7 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 from alzoo.explain.placement import MOVING_OPERATIONS, Placement
+from alzoo.networks.layers import fast_instance_norm
 
 RECTIFIERS = {"relu", "leaky_relu", "prelu", "relu6", "elu", "gelu", "silu", "mish"}
 
@@ -34,10 +35,7 @@ class Trace(TorchFunctionMode):
 
     def __torch_function__(self, func: Callable, types: Any, args: Sequence = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
-        is_instance_norm = (func is functional.instance_norm and kwargs["use_input_stats"]) or (
-            func is functional.batch_norm and kwargs["training"] and len(args[0]) == 1
-        )
-        if is_instance_norm:
+        if func is fast_instance_norm or (func is functional.instance_norm and kwargs["use_input_stats"]):
             output = _with_fixed_statistics(args[0], kwargs["weight"], kwargs["bias"], kwargs["eps"])
         else:
             output = func(*args, **kwargs)

@@ -10,20 +10,20 @@ class NormaliseRows(torch.autograd.Function):
     """Affine instance norm of one volume (1, channels, i, j, k) that has its channels last."""
 
     @staticmethod
-    def forward(context: Any, x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
+    def forward(context: Any, x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor, eps: float) -> torch.Tensor:
         if x.numel() == len(weight):
             raise ValueError("Instance norm needs more than one voxel.")
         rows, length = _rows(x), x.shape[-1]
         means, variances = (v.view(length, -1) for v in torch.batch_norm_update_stats(rows, None, None, 0.0))
         mean = means.mean(0)
-        inverse = ((variances + (means - mean).square()).mean(0) + 1e-5).rsqrt()
+        inverse = ((variances + (means - mean).square()).mean(0) + eps).rsqrt()
         scale = weight * inverse
         context.save_for_backward(rows, mean, inverse, scale)
         return _volume(torch.addcmul((bias - mean * scale).tile(length), rows, scale.tile(length)), x.shape)
 
     @staticmethod
     @once_differentiable
-    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor, None]:
         rows, mean, inverse, scale = context.saved_tensors
         above, length, count = _rows(gradient), gradient.shape[-1], gradient[0, 0].numel()
         _, *sums = torch.ops.aten.native_batch_norm_backward(
@@ -32,7 +32,7 @@ class NormaliseRows(torch.autograd.Function):
         of_weight, of_bias = (v.view(length, -1).sum(0) for v in sums)
         slope = -scale * inverse * of_weight / count
         below = torch.addcmul((-scale * of_bias / count - slope * mean).tile(length), rows, slope.tile(length))
-        return _volume(below.addcmul_(above, scale.tile(length)), gradient.shape), of_weight, of_bias
+        return _volume(below.addcmul_(above, scale.tile(length)), gradient.shape), of_weight, of_bias, None
 
 
 def _rows(volume: torch.Tensor) -> torch.Tensor:

@@ -3,15 +3,19 @@
 Scripted, traced and CUDA networks take the stock route.
 """
 
-from typing import cast
+from typing import Any
 
 import torch
 from torch import nn
 from torch.nn import functional
+from torch.overrides import wrap_torch_function
 
 from alzoo.networks.hardware import gains_from_bfloat16
 from alzoo.networks.instance_norm import NormaliseRows
 from alzoo.networks.winograd import winograd_convolution
+
+# An explanation follows the operations of a forward pass, and must not see the steps inside these.
+_as_one_operation = wrap_torch_function(lambda x, *args, **kwargs: (x,))
 
 
 def is_eager_on_cpu(x: torch.Tensor) -> bool:
@@ -21,22 +25,25 @@ def is_eager_on_cpu(x: torch.Tensor) -> bool:
     return not torch.is_autocast_enabled("cpu") or gains_from_bfloat16(x.device)  # oneDNN does not emulate it
 
 
-def _fast_convolution(layer: nn.Conv2d | nn.Conv3d, x: torch.Tensor) -> torch.Tensor:
-    """PyTorch passes over oneDNN for a single small volume and for 1x1 kernels, where it is several times faster."""
+@_as_one_operation
+def fast_convolution(
+    x: torch.Tensor, weight: torch.Tensor, bias: Any, stride: Any, padding: Any, dilation: Any, groups: int
+) -> torch.Tensor:
+    """As ``conv2d`` or ``conv3d``, which pass over oneDNN for a single small volume, where it is much faster."""
     dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else x.dtype
-    x, weight = (_channels_last(tensor.to(dtype)) for tensor in (x, layer.weight))
-    bias = None if layer.bias is None else layer.bias.to(dtype)
-    padding, stride, width = cast(tuple[int, ...], layer.padding), layer.stride, layer.kernel_size[-1]
-    if dtype == torch.float32 and layer.groups == 1 and set(layer.kernel_size) == {width}:
+    x, weight = (_channels_last(tensor.to(dtype)) for tensor in (x, weight))
+    bias, width = None if bias is None else bias.to(dtype), weight.shape[-1]
+    if dtype == torch.float32 and groups == 1 and set(weight.shape[2:]) == {width}:
         if width == max(stride) == 1 and not any(padding):
             return functional.linear(x.movedim(1, -1), weight.flatten(1), bias).movedim(-1, 1)
         if width in (3, 4) and max(stride) == 1 and _gains_from_winograd(x, weight):
-            return winograd_convolution(x, weight, bias, padding, layer.dilation)
-        if layer.in_channels < 4 and layer.dilation[-1] == 1 and (width > 3 or layer.training):
+            return winograd_convolution(x, weight, bias, padding, dilation)
+        is_learning = torch.is_grad_enabled() and not x.requires_grad
+        if x.shape[1] < 4 and dilation[-1] == 1 and (width > 3 or is_learning):
             # So few channels leave the vector units mostly empty, so the kernel's last axis becomes channels too.
             x, weight = _windows(x, padding, width, stride[-1]), _windows(weight, (), width, 1)
             padding, stride = (0,) * len(padding), (*stride[:-1], 1)
-    return torch.mkldnn_convolution(x, weight, bias, padding, stride, layer.dilation, layer.groups)
+    return torch.mkldnn_convolution(x, weight, bias, padding, stride, dilation, groups)
 
 
 def _gains_from_winograd(x: torch.Tensor, weight: torch.Tensor) -> bool:
@@ -63,7 +70,8 @@ class Conv2d(nn.Conv2d):
     def forward(self, input: torch.Tensor) -> torch.Tensor:
         if not torch.jit.is_scripting():  # noqa: SIM102  (TorchScript skips a branch only on this test alone)
             if is_eager_on_cpu(input):
-                return _fast_convolution(self, input)
+                options = self.stride, self.padding, self.dilation, self.groups
+                return fast_convolution(input, self.weight, self.bias, *options)
         return self._conv_forward(input, self.weight, self.bias)
 
 
@@ -79,8 +87,16 @@ def use_fast_convolutions(network: nn.Module) -> None:
             module.weight.data = _channels_last(module.weight.data)
 
 
+@_as_one_operation
+def fast_instance_norm(x: torch.Tensor, *, weight: torch.Tensor, bias: torch.Tensor, eps: float) -> torch.Tensor:
+    """Of one volume, for which it equals batch norm, whose kernels keep the channels last."""
+    if x.dtype == torch.float32:
+        return NormaliseRows.apply(x, weight, bias, eps)
+    return functional.batch_norm(x, None, None, weight, bias, training=True, eps=eps)
+
+
 class InstanceNorm3d(nn.Module):
-    """Affine instance norm. For one volume it equals batch norm, whose kernels keep the channels last."""
+    """Affine instance norm."""
 
     def __init__(self, channels: int) -> None:
         super().__init__()
@@ -90,9 +106,7 @@ class InstanceNorm3d(nn.Module):
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         if not torch.jit.is_scripting():  # noqa: SIM102
             if is_eager_on_cpu(x) and len(x) == 1:
-                if x.dtype == torch.float32:
-                    return NormaliseRows.apply(x, self.weight, self.bias)
-                return functional.batch_norm(x, None, None, self.weight, self.bias, training=True)
+                return fast_instance_norm(x, weight=self.weight, bias=self.bias, eps=1e-5)
         return functional.instance_norm(x, weight=self.weight, bias=self.bias)
 
 

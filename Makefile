@@ -4,6 +4,8 @@ VENV ?= .venv
 TORCH ?=
 
 PYTEST_ARGS ?=
+# The tests are mostly serial Python, so two processes of one thread beat one of two.
+pytest = OMP_NUM_THREADS=1 $(1)/bin/pytest --numprocesses 2 --dist loadfile $(PYTEST_ARGS)
 # Large environments are kept outside the checkout.
 ENVS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/alzoo-envs
 UV ?= $(VENV)/bin/uv
@@ -16,7 +18,7 @@ demo: $(VENV)/.installed
 	$(VENV)/bin/alzoo demo
 
 test: $(VENV)/.installed-dev
-	$(VENV)/bin/pytest $(PYTEST_ARGS)
+	$(call pytest,$(VENV))
 
 # The test tools come second, so that they are recent and the product's libraries stay as they were resolved.
 test-oldest: | $(UV)
@@ -24,12 +26,12 @@ test-oldest: | $(UV)
 	$(UV) pip install --quiet --python $(ENVS)/oldest --resolution lowest-direct --editable ".[export,serve,tune]"
 	$(UV) pip install --quiet --python $(ENVS)/oldest --editable ".[dev]"
 	$(ENVS)/oldest/bin/python .ci/versions.py floors
-	$(ENVS)/oldest/bin/pytest $(PYTEST_ARGS)
+	$(call pytest,$(ENVS)/oldest)
 
 test-newest: | $(UV)
 	$(UV) venv --quiet --clear --python $(NEWEST_PYTHON) $(ENVS)/newest
 	$(UV) pip install --quiet --python $(ENVS)/newest --editable ".[dev]"
-	$(ENVS)/newest/bin/pytest $(PYTEST_ARGS)
+	$(call pytest,$(ENVS)/newest)
 	$(if $(PYTEST_ARGS),,$(ENVS)/newest/bin/python .ci/versions.py record)
 
 # Resolves what a new user would get, and installs nothing.

@@ -1,8 +1,8 @@
-import functools
 import os
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 import alzoo
 from tests.small_bundle import assemble_small_bundle
@@ -24,28 +24,41 @@ def real_data():
     return Path(folder).resolve()
 
 
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory):
+    """`made_once(name, make)` is a folder that `make(folder)` has filled, once for all of xdist's workers."""
+    base = tmp_path_factory.getbasetemp()
+    shared = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "shared"
+    shared.mkdir(exist_ok=True)
+
+    def folder(name, make):
+        with FileLock(shared / f"{name}.lock"):
+            if not (shared / f"{name}.done").exists():
+                (shared / name).mkdir(exist_ok=True)
+                make(shared / name)
+                (shared / f"{name}.done").touch()
+        return shared / name
+
+    return folder
+
+
 @pytest.fixture(scope="session", autouse=True)
-def _private_cache(tmp_path_factory):
+def _private_cache(made_once):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("ALZOO_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("ALZOO_CACHE_DIR", str(made_once("cache", lambda folder: None)))
         yield
 
 
 @pytest.fixture(scope="session")
-def cohort_dir(tmp_path_factory):
+def cohort_dir(made_once):
     """Twelve synthetic people, five each of sNC and sDAT, with `cohort.tsv`. Do not change it."""
-    return alzoo.simulate(out=tmp_path_factory.mktemp("cohort"), subjects=12).path
+    return made_once("cohort", lambda folder: alzoo.simulate(out=folder, subjects=12))
 
 
 @pytest.fixture(scope="session")
-def trained(cohort_dir, tmp_path_factory):
+def trained(cohort_dir, made_once):
     """`trained(name)` is a barely trained NC/DAT run of that bundle, made once. Do not change it."""
-
-    @functools.cache
-    def run(name):
-        return alzoo.train(name, cohort=cohort_dir, out=tmp_path_factory.mktemp(name), **TINY[name]).path
-
-    return run
+    return lambda name: made_once(name, lambda folder: alzoo.train(name, cohort=cohort_dir, out=folder, **TINY[name]))
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ from alzoo.cohorts import read_cohort, write_cohort
 from alzoo.imaging.scan import Scan
 from alzoo.imaging.writing import write_scan
 from alzoo.scoring import Predictor
+from tests.bundle import format_1
 from tests.integrations.exports import MODELS, SCORES, TOLERANCE
 from tests.integrations.label_server import DidNotStart, infer, scores, serving, train, wait_for
 
@@ -55,25 +56,33 @@ def app_dir(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def own(label_env, exported, people, app_dir, tmp_path_factory):
+def stored(tmp_path_factory):
+    """Each export of format 1, with the score that it gave."""
+    folder = tmp_path_factory.mktemp("stored")
+    unpacked = (format_1.unpack(folder, name) for name in format_1.RUNS[:3])
+    return {export.rename(export.with_name(f"stored_{export.name}")): score for _, export, score in unpacked}
+
+
+@pytest.fixture(scope="module")
+def own(label_env, stored, exported, people, app_dir, tmp_path_factory):
     """Our app. Its datastore has all of `people`, and its cohort table all but the last scan."""
     studies = tmp_path_factory.mktemp("studies")
     images = [shutil.copy(image, studies) for image in people["image"]]
     write_cohort(people.assign(image=images).iloc[:-1], studies / "cohort.tsv")
-    models = ",".join(str(exported(name).bundle) for name in MODELS)
+    models = ",".join(map(str, [*(exported(name).bundle for name in MODELS), *stored]))
     with serving(label_env, app_dir, studies, models=models, cohort=studies / "cohort.tsv") as client:
         yield client
 
 
 @pytest.fixture(scope="module")
-def stock(label_env, exported, people, tmp_path_factory):
+def stock(label_env, stored, exported, people, tmp_path_factory):
     folder = tmp_path_factory.mktemp("stock")
     copy_app = ["monailabel", "apps", "--download", "--name", "monaibundle", "--output", folder]
     subprocess.run(copy_app, env=label_env, check=True, capture_output=True)
     app, studies = folder / "monaibundle", folder / "studies"
     (app / "model").mkdir()
-    for name in MODELS:
-        (app / "model" / exported(name).bundle.name).symlink_to(exported(name).bundle)
+    for bundle in [*(exported(name).bundle for name in MODELS), *stored]:
+        (app / "model" / bundle.name).symlink_to(bundle)
     with_foreign_weights(exported("yee2021").bundle, app / "model" / "foreign_classification")
     studies.mkdir()
     for image in people["image"]:
@@ -91,6 +100,13 @@ def test_scores_agree(app, name, request, label_env, two_scans):
         found = scores(infer(client, f"{name}_classification", scan))
         assert found == pytest.approx([1 - expected, expected], abs=TOLERANCE / 2)
     assert "synthetic data" in client.get("/info/").json()["models"][f"{name}_classification"]["description"]
+
+
+@pytest.mark.parametrize("app", ["own", "stock"])
+def test_stored_exports_score_as_they_did(app, request, label_env, stored):
+    for export, expected in stored.items():
+        found = scores(infer(request.getfixturevalue(app), export.name, format_1.SCAN))
+        assert found[1] == pytest.approx(expected, abs=1e-4)
 
 
 def test_an_answer_has_the_decision_and_the_caveats(own, two_scans):

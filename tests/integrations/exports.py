@@ -2,6 +2,7 @@
 
 import functools
 import shutil
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,15 +62,23 @@ def exported(trained, cohort_dir, two_scans, tmp_path_factory):
 
 
 def _spread_scores(run, scans):
-    """A barely trained network gives all scans nearly one score, so any two ways of running it would agree."""
-    predictor = Predictor.load(run)
-    logits = torch.stack([predictor.predict(scan).logits.mean(-1) for scan in scans])
+    """A barely trained network gives all scans nearly one score, so any two ways of running it would agree.
+
+    Each member's last layer is pointed along the difference of the two scans' features, which magnifies rounding least.
+    """
+    predictor, features = Predictor.load(run), defaultdict(list)
+    heads = [
+        [part for part in member.modules() if isinstance(part, torch.nn.Linear)][-1]
+        for member in predictor.network.members
+    ]
+    for head in heads:
+        head.register_forward_pre_hook(lambda head, inputs: features[head].append(inputs[0].flatten(0, -2).mean(0)))
+    for scan in scans:
+        predictor.predict(scan)
     low, high = torch.tensor(SCORES).logit()
-    for member, (first, second) in zip(predictor.network.members, (logits[..., 1] - logits[..., 0]).T, strict=True):
-        last = [layer for layer in member.modules() if isinstance(layer, torch.nn.Linear)][-1]
-        gain = (high - low) / (second - first)
-        with torch.no_grad():
-            last.weight *= gain
-            last.bias *= gain
-            last.bias[1] += low - gain * first
+    for head in heads:
+        first, second = features[head]
+        weight = (second - first) * (high - low) / (second - first).square().sum()
+        head.weight.data = torch.stack([0 * weight, weight])
+        head.bias.data = torch.stack([0 * low, low - weight @ first])
     torch.save(predictor.network.state_dict(), run / "models" / "model.pt")

@@ -3,6 +3,7 @@
 import copy
 import io
 import json
+import os
 import warnings
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -77,6 +78,7 @@ def run_torchscript(path: Path, images: torch.Tensor) -> np.ndarray:
 
 
 def run_onnx(path: Path, images: torch.Tensor) -> np.ndarray:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or ONNX Runtime may report its use over the network
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

@@ -132,6 +132,19 @@ def test_a_bare_network_def_is_pointed_to_member(train):
         train({"network_def": {"_target_": "resnet10", **STOCK["resnet10"]}})
 
 
+@pytest.mark.parametrize(
+    ("member", "message"),
+    [
+        ({"_target_": "resnet11"}, "Cannot locate class or function path: 'resnet11'"),
+        ({"_target_": "resnet10", "spatial_dim": 3}, "resnet10 cannot be built: .*spatial_dim"),
+        ({"_target_": "resnet10", "num_classes": "@n_classes"}, "@n_classes` is not defined"),
+    ],
+)
+def test_a_part_that_cannot_be_built_is_named(train, member, message):
+    with pytest.raises(AlzooError, match=message):
+        train({"member": member})
+
+
 def test_inference_follows_an_edited_intensity_transform(train, small_bundle, tmp_path):
     edited = [*steps(small_bundle)[:-1], {"_target_": "NormalizeIntensityd", "keys": "image", "divisor": "@divisor"}]
     run = train({"preprocessing#transforms": edited, "divisor": -20.0, **ONE_FOLD})

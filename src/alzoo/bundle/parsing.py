@@ -1,6 +1,7 @@
 """Build a config's parts, and find the config that MONAI is building."""
 
 import inspect
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,8 +28,8 @@ def parsed(config: Config) -> Iterator[ConfigParser]:
         if mistake := _mistake(error):
             raise mistake from None
         raise
-    except ValueError as error:
-        if "in the config content" not in str(error):  # a reference that is undefined or circular
+    except (ValueError, ModuleNotFoundError) as error:
+        if not any(text in str(error) for text in ("in the config content", "Cannot locate")):  # a bad @id or _target_
             raise
         raise AlzooError(f"The config cannot be built: {error}") from None
 
@@ -66,18 +67,12 @@ def running_parser() -> ConfigParser:
 
 
 def _mistake(error: BaseException) -> BaseException | None:
-    """What the user can mend: our own error, the system's, or a component that cannot be made as it is written."""
+    """What the user can mend: our own error, the system's, or a component that rejects its arguments."""
     if ours := user_error(error):
         return ours
     while error.__cause__ is not None and not isinstance(error, OSError):
         wrapper, error = error, error.__cause__
-        if "Failed to instantiate component" in str(wrapper) and _raised_by_the_call(error):
-            return AlzooError(f"The config cannot be built: {str(wrapper).split(' with keywords')[0]}: {error}")
-    if isinstance(error, ModuleNotFoundError) and "Cannot locate" in str(error):
-        return AlzooError(f"The config cannot be built: {error} Check the spelling of _target_.")
+        failed = re.match(r"Failed to instantiate component '(?!alzoo\.training\.cross_validate)(.*?)'", str(wrapper))
+        if failed and isinstance(error, TypeError | ValueError):
+            return AlzooError(f"The config's {failed[1]} cannot be built: {error}")
     return error if isinstance(error, OSError) else None
-
-
-def _raised_by_the_call(error: BaseException) -> bool:
-    """As for an unknown argument, before any line of the component has run."""
-    return isinstance(error, TypeError) and error.__traceback__ is not None and error.__traceback__.tb_next is None

@@ -71,7 +71,8 @@ def write_bundle(
     write_tensors(weights, root / WEIGHTS_FILE)
     write_json(root / TRAIN_CONFIG_FILE, train)
     record.save(root)
-    if is_shipped(root):
+    in_place = source.resolve() == root.resolve()
+    if in_place and is_shipped(root):
         write_text(root / "models" / CARD.name, card(metadata, record, metrics).replace("(bundle.md)", f"(../{CARD})"))
         return
 
@@ -80,7 +81,7 @@ def write_bundle(
     if not (source / OWN_CARD).is_file():
         own = (source / CARD).read_text(encoding="utf-8") if (source / CARD).is_file() else metadata.get("task", "")
         write_text(root / OWN_CARD, own.rpartition(_END_OF_FORMAT_1_CARD)[2])
-    if source.resolve() != root.resolve():
+    if not in_place:
         for path in set(bundle_files(source)) - {CARD, *(Path("configs", f"{name}.json") for name in configs)}:
             with atomic(root / path) as partial:
                 partial.write_bytes((source / path).read_bytes())

@@ -23,12 +23,15 @@ from pathlib import Path
 from benchmarks.processes import apart, carrying_on
 
 ROOT = Path(__file__).parents[1]
-# As ``python -m alzoo``, but it says when MONAI had been imported.
+# As ``python -m alzoo``, but it also times the work between the import of MONAI and Python's exit.
 LAUNCH = """
 import runpy, time
 import monai
-print("Imported at", time.time(), flush=True)
-runpy.run_module("alzoo", run_name="__main__")
+started = time.perf_counter()
+try:
+    runpy.run_module("alzoo", run_name="__main__")
+finally:
+    print("Beyond MONAI:", time.perf_counter() - started)
 """
 ALZOO = [sys.executable, "-c", LAUNCH]
 MONAI = [sys.executable, "-m", "monai.bundle", "run", "--config_file"]
@@ -54,8 +57,8 @@ def command(bundle: str, work: str, words: list, *, scans: int = 1, cwd: Path | 
         log.seek(0)
         if status:
             raise RuntimeError(log.read()[-2000:])
-        imported = re.search(r"Imported at (\S+)", log.read())
-        beyond = f"{ended - float(imported[1]):.2f}" if imported else ""
+        own = re.search(r"Beyond MONAI: (\S+)", log.read())
+        beyond = f"{float(own[1]):.2f}" if own else ""
         each = f"{float(beyond) / scans:.3f}" if scans > 1 else ""
         row(bundle, work, ended - started, beyond, each, f"{usage.ru_maxrss / 2**20:.1f}")
 
@@ -152,10 +155,10 @@ def main() -> None:
         os.environ["ALZOO_CACHE_DIR"] = str(Path("cache").absolute())
         inputs = apart(make_inputs, data, options.scans)
         print(
-            "| Bundle | Work | Seconds | After `import monai`, s | A scan, s | Peak memory, GB |\n" + "|---" * 6 + "|"
+            "| Bundle | Work | Seconds | Without MONAI's import, s | A scan, s | Peak memory, GB |\n" + "|---" * 6 + "|"
         )
         command("", "`alzoo --help`", [sys.executable, "-m", "alzoo", "--help"])
-        command("", "`alzoo --help`, after `import monai`", [*ALZOO, "--help"])
+        command("", "`import monai`", [sys.executable, "-c", "import monai"])
         for name in names:
             commands(name, data, inputs["1 mm"], options.scans)
         apart(warm, names, inputs)

@@ -31,8 +31,9 @@ from alzoo.tables import read_table
 from benchmarks import plain, runtimes
 from benchmarks.processes import apart, carrying_on
 
-EPOCHS, PASSES, TOLERANCE = 3, 4, 1e-4
-PEOPLE = {"yee2021": 20, "solano2021": 10, "odusami2022": 4, "qiu2022": 4}
+PASSES, TOLERANCE = 4, 1e-4
+EPOCHS = {"yee2021": 4, "solano2021": 2, "odusami2022": 2, "qiu2022": 2}
+PEOPLE = {"yee2021": 16, "solano2021": 10, "odusami2022": 4, "qiu2022": 4}
 SETTINGS = {"solano2021": {"learning_rate": 1e-4}, "odusami2022": {"slices": 5}}
 FOLDS = {"yee2021": 5, "solano2021": 1, "odusami2022": 1, "qiu2022": 5}
 
@@ -46,7 +47,13 @@ def pass_seconds(forward: Callable[[], Any], name: str) -> float:
 
 def our_training(name: str, folder: Path) -> tuple[int, float]:
     """The samples in an epoch, and its seconds."""
-    settings = {"epochs": EPOCHS, "folds": 1, "validation_fraction": 0, "test_fraction": 0, **SETTINGS.get(name, {})}
+    settings = {
+        "epochs": EPOCHS[name],
+        "folds": 1,
+        "validation_fraction": 0,
+        "test_fraction": 0,
+        **SETTINGS.get(name, {}),
+    }
     options = {"cohort": folder / f"{name}.tsv", "label": "diagnosis", "cache_dir": str(folder / "cache")}
     run = alzoo.train(name, out=folder / name, device="cpu", **options, **settings).path
     samples = (read_table(run / "splits.tsv")["role"] == "train").sum() * settings.get("slices", 1)
@@ -80,7 +87,7 @@ def ours(name: str, folder: Path) -> tuple[int, float, dict[str, float]]:
 def theirs(name: str, samples: int) -> tuple[float, float]:
     networks = [plain.network(name).eval() for _ in range(FOLDS[name])]
     image = torch.rand(20 if name == "odusami2022" else 1, *plain.SAMPLE_SHAPES[name])
-    epoch = statistics.median(plain.epoch_seconds(name, samples, EPOCHS)[1:])
+    epoch = statistics.median(plain.epoch_seconds(name, samples, EPOCHS[name])[1:])
     return epoch, pass_seconds(lambda: [network(image) for network in networks], name)
 
 

@@ -134,6 +134,8 @@ def test_training_a_calibrated_run_again_starts_uncalibrated(calibrated, cohort_
 
 def test_a_run_of_format_1_is_calibrated(tmp_path):
     run, _, before = unpack(tmp_path, "yee2021")
+    table = read_table(run / "predictions.tsv").drop(columns="p_NC")
+    write_table(table.assign(p_DAT=np.where(table["target"] == "DAT", 0.55, 0.45)), run / "predictions.tsv")  # timid
     copy = alzoo.calibrate(model=run, out=tmp_path / "copy").path
     after = Predictor.load(copy).predict(SCAN).probabilities["DAT"]
     assert after == pytest.approx(mapped(run, copy, SCAN), abs=1e-4) != before

@@ -47,6 +47,16 @@ def test_each_folds_distortion_is_undone(n_classes):
     assert (calibration.threshold is None) == (n_classes == 3)
 
 
+@pytest.mark.parametrize(("scale", "method"), [(1, "no rescaling"), (4, "one map for all folds")])
+def test_no_more_is_fitted_than_the_scores_need(scale, method):
+    scored, truth = miscalibrated(200)
+    rows = scored.rows.copy()
+    rows[["p_NC", "p_DAT"]] = special.softmax(scale * np.log(truth), axis=1)
+    calibration = calibrated(Scored.of(rows))
+    assert method in calibration.method
+    assert np.abs(calibration.after.probabilities - truth).mean() < 0.04
+
+
 def test_no_row_is_judged_by_what_was_fitted_on_it():
     scored, _ = miscalibrated(60)
     twice = pd.concat([scored.rows, scored.rows[:1]], ignore_index=True)

@@ -29,7 +29,7 @@ from alzoo.scoring.predictor import Predictor
 from alzoo.tables import read_table, write_table
 
 SYNTHETIC = "Model calibrated on synthetic data: its probabilities and threshold say nothing about real people."
-_METHOD = "Each fold's network was then calibrated by Platt scaling"
+_METHOD = "The model was then calibrated"
 _TABLES = (CALIBRATION_FILE.name, SPLITS_FILE.name, INHERITED_FILE.name, "predictions.tsv", "history.tsv")
 
 
@@ -104,8 +104,9 @@ def _calibrated(run: Path, record: TrainingRecord, calibration: Calibration, *, 
     rows = calibration.before
     synthetic = bool((rows.column("synthetic") == "yes").any())
     scans = counted(len(rows), "synthetic scan" if synthetic else "scan")
-    unseen = "whom it had not seen" if overlap_known else "whom it is not known to have seen"
-    method = f"{_METHOD}, on {scans} of {counted(rows.n_participants, 'participant')} {unseen}."
+    unseen = "held out from the networks that scored them" if overlap_known else "not known to have been trained on"
+    people = counted(rows.n_participants, "participant")
+    method = f"{_METHOD} on {scans} of {people} {unseen}, where cross-validation favoured {calibration.method}."
     if calibration.threshold is not None:
         method += (
             f" {record.classes[1]} is predicted from a probability of {calibration.threshold:.3f}, which was chosen"

@@ -6,37 +6,26 @@ Example::
     calibration = calibrate(scored, scored.probabilities[:, None], sensitivity=0.9)
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special
 
 from alzoo.errors import AlzooError
 from alzoo.evaluation.baseline import participant_folds
 from alzoo.evaluation.classes import PREFIX
 from alzoo.evaluation.formatting import counted
-from alzoo.evaluation.metrics import Scores, centred_logits, point_metrics
+from alzoo.evaluation.metrics import SMALLEST_PROBABILITY, Scores, point_metrics
+from alzoo.evaluation.platt import AffineMap, apply_maps, no_maps, own_maps, shared_maps, smoothed
 from alzoo.evaluation.scored import Scored
 
 MIN_PARTICIPANTS_IN_A_CLASS = 5
-# Standard deviations of the Gaussian priors, on standardised logits: of the map that all members share, and of each
-# member's departure from it.
-SHARED_SD, MEMBER_SD = 2.5, 0.25
-# A map never reverses or erases the order of a member's scores.
-MIN_SLOPE = 0.01
-
-
-@dataclass(frozen=True)
-class AffineMap:
-    """Calibrated logits are ``scale * logits + bias``. The scale is positive, and there is a bias for each class."""
-
-    scale: float
-    bias: list[float]
-
-    def __call__(self, probabilities: np.ndarray) -> np.ndarray:
-        return special.softmax(self.scale * centred_logits(probabilities) + self.bias, axis=-1)
+METHODS = {
+    "no rescaling": no_maps,
+    "Platt scaling with one map for all folds": shared_maps,
+    "Platt scaling with a map for each fold": own_maps,
+}
 
 
 @dataclass(frozen=True)
@@ -45,6 +34,7 @@ class Calibration:
 
     Attributes:
         maps: One for each member, fitted on all rows.
+        method: The one of ``METHODS`` that made them.
         threshold: For the mean of the members' calibrated probabilities. None with more than two classes.
         goal: What the threshold was chosen for, in words.
         before: The rows as they were given.
@@ -52,6 +42,7 @@ class Calibration:
     """
 
     maps: list[AffineMap]
+    method: str
     threshold: float | None
     goal: str
     before: Scored
@@ -66,7 +57,7 @@ class Calibration:
 def calibrate(
     scored: Scored, by_member: np.ndarray, *, sensitivity: float | None = None, specificity: float | None = None
 ) -> Calibration:
-    """Fit the maps and the threshold, and cross-validate both by participant.
+    """Choose a method, fit its maps and the threshold, and cross-validate all three steps by participant.
 
     Args:
         scored: Rows with a true class.
@@ -78,18 +69,19 @@ def calibrate(
     _check_rows(scored, by_member)
     binary = len(scored.classes) == 2
 
-    def fitted(rows: np.ndarray) -> tuple[list[AffineMap], np.ndarray, float]:
-        targets = scored.targets[rows]
-        maps = fit_maps(by_member[rows], targets, len(set(scored.participants[rows])))
-        calibrated = np.nanmean([fit(by_member[:, member]) for member, fit in enumerate(maps)], axis=0)
-        return maps, calibrated, choose_threshold(targets == 1, calibrated[rows, 1], sensitivity, specificity)
+    def fitted(rows: np.ndarray) -> tuple[str, list[AffineMap], np.ndarray, float]:
+        known = scored[rows]
+        method = _choose_method(known, by_member[rows])
+        maps = METHODS[method](by_member[rows], known.targets, known.n_participants)
+        calibrated = apply_maps(maps, by_member)
+        threshold = choose_threshold(known.targets == 1, calibrated[rows, 1], sensitivity, specificity)
+        return method, maps, calibrated, threshold
 
     probabilities, thresholds = np.zeros_like(scored.probabilities), np.zeros(len(scored))
-    first_member = np.isnan(by_member[..., 0]).argmin(axis=1)
-    for test in participant_folds(scored, scored.targets * by_member.shape[1] + first_member):
-        _, calibrated, thresholds[test] = fitted(~test)
+    for test in _parts(scored, by_member):
+        *_, calibrated, thresholds[test] = fitted(~test)
         probabilities[test] = calibrated[test]
-    maps, _, threshold = fitted(np.ones(len(scored), dtype=bool))
+    method, maps, _, threshold = fitted(np.ones(len(scored), dtype=bool))
 
     scores = Scores.of(probabilities, thresholds)
     columns = {PREFIX + name: probabilities[:, k] for k, name in enumerate(scored.classes)}
@@ -98,47 +90,29 @@ def calibrate(
     after = replace(scored, rows=scored.rows.assign(**columns), scores=scores, threshold=threshold if binary else None)
     target = f"a {'sensitivity' if sensitivity else 'specificity'} of {100 * (sensitivity or specificity or 0):g}%"
     goal = target if sensitivity or specificity else "the best balanced accuracy"
-    return Calibration(maps, after.threshold, goal, scored, after)
+    return Calibration(maps, method, after.threshold, goal, scored, after)
 
 
-def fit_maps(by_member: np.ndarray, targets: np.ndarray, n_participants: int) -> list[AffineMap]:
-    """Platt scaling for each member, which borrows from the others so that a small fold gets a sound map.
+def _parts(scored: Scored, by_member: np.ndarray) -> Iterator[np.ndarray]:
+    first_member = np.isnan(by_member[..., 0]).argmin(axis=1)
+    return participant_folds(scored, scored.targets * by_member.shape[1] + first_member)
 
-    Each member's logits are standardised, so the priors suit timid and overconfident networks alike. The targets are
-    smoothed as Platt's are, which keeps the probabilities of separable classes away from 0 and 1.
-    """
-    _, n_members, n_classes = by_member.shape
-    rows, members = np.nonzero(~np.isnan(by_member[..., 0]))
-    logits = centred_logits(by_member[rows, members])
-    # A member with only a few rows is standardised by all the rows.
-    samples = [own if len(own := logits[members == member]) > 3 else logits for member in range(n_members)]
-    centres = np.array([sample.mean(axis=0) for sample in samples])
-    spreads = np.array([np.sqrt(sample.var(axis=0).mean()) for sample in samples])
-    spreads[spreads < 1e-7] = 1
-    standard = (logits - centres[members]) / spreads[members, None]
 
-    # A person's scans are alike, so together the rows weigh as much as their participants.
-    weight = n_participants / len(targets)
-    doubt = 1 / (weight * np.bincount(targets)[targets[rows], None] + n_classes)
-    wanted = np.eye(n_classes)[targets[rows]] * (1 - n_classes * doubt) + doubt
+def _choose_method(scored: Scored, by_member: np.ndarray) -> str:
+    """The simplest within a standard error of the best, since each map that is fitted adds noise."""
+    losses = {method: _held_out_losses(method, scored, by_member) for method in METHODS}
+    best = min(losses.values(), key=np.sum)
+    return next(name for name, own in losses.items() if (own - best).mean() <= (own - best).std() / len(own) ** 0.5)
 
-    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        """Of a slope and the biases for each member, then the shared ones."""
-        *own_rows, shared = flat.reshape(n_members + 1, -1)
-        own = np.array(own_rows)
-        logs = special.log_softmax(own[members, :1] * standard + own[members, 1:], axis=1)
-        errors, departures = weight * (np.exp(logs) - wanted), (own - shared) / MEMBER_SD
-        gradient = np.vstack([departures / MEMBER_SD, shared / SHARED_SD**2 - departures.sum(axis=0) / MEMBER_SD])
-        np.add.at(gradient, members, np.c_[(errors * standard).sum(axis=1), errors])
-        penalty = ((departures**2).sum() + (shared**2).sum() / SHARED_SD**2) / 2
-        return penalty - weight * (wanted * logs).sum(), gradient.ravel()
 
-    start = np.tile([0.5] + [0.0] * n_classes, n_members + 1)
-    bounds = ([(MIN_SLOPE, None)] + [(None, None)] * n_classes) * (n_members + 1)
-    best = optimize.minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B").x.reshape(n_members + 1, -1)[:-1]
-    scales = best[:, 0] / spreads
-    biases = best[:, 1:] - scales[:, None] * centres
-    return [AffineMap(float(scale), bias.tolist()) for scale, bias in zip(scales, biases, strict=True)]
+def _held_out_losses(method: str, scored: Scored, by_member: np.ndarray) -> np.ndarray:
+    """The log loss of each participant."""
+    probabilities = np.zeros_like(scored.probabilities)
+    for test in _parts(scored, by_member):
+        maps = METHODS[method](by_member[~test], scored.targets[~test], len(set(scored.participants[~test])))
+        probabilities[test] = apply_maps(maps, by_member[test])
+    wanted = smoothed(scored.targets, len(scored.classes), scored.n_participants)
+    return np.bincount(scored.participants, -(wanted * np.log(probabilities.clip(SMALLEST_PROBABILITY))).sum(axis=1))
 
 
 def choose_threshold(
@@ -163,7 +137,7 @@ def describe(calibration: Calibration) -> str:
     before, after = (
         point_metrics(rows.targets, rows.probabilities) for rows in (calibration.before, calibration.after)
     )
-    text = f"Calibration, cross-validated: Brier score {before['brier']:.3f} before, {after['brier']:.3f} after."
+    text = f"Calibration: {calibration.method}. Brier score {before['brier']:.3f} before, {after['brier']:.3f} after."
     return text + ("" if calibration.threshold is None else f" The threshold was chosen for {calibration.goal}.")
 
 

@@ -17,12 +17,13 @@ def calibration_section(calibration: Calibration) -> Section:
     """For the ``sections`` of ``write_evaluation``."""
     before, after = (Resampled(rows, rows.scores) for rows in (calibration.before, calibration.after))
     columns = {"Before": before.estimates(), "After": after.estimates(), "Change": after.minus(before)}
-    text = "Each member's logits were rescaled and shifted by Platt's method."
+    text = f"Of no rescaling and two forms of Platt scaling, cross-validation favoured {calibration.method}."
     if calibration.threshold is not None:
         text += f" The threshold is {calibration.threshold:.3f}, chosen for {calibration.goal}."
     text += (
-        " The figures after calibration are cross-validated: no scan is judged by a map or threshold that was fitted"
-        " on its participant. The probabilities hold for a population with these scans' share of each class."
+        " The figures after calibration are cross-validated: no scan is judged by a method, map or threshold that was"
+        " fitted on its participant. That can lower the AUC a little, although a map keeps its fold's order of scans."
+        " The probabilities hold for a population with these scans' share of each class."
     )
     table = (
         "Results before and after calibration, with 95% intervals. For the Brier score and log loss, lower is better."

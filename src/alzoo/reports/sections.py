@@ -129,11 +129,11 @@ def repeats_section(metrics: Metrics) -> Section:
 
 
 def training_section(metrics: Metrics, history: pd.DataFrame | None) -> Section:
-    """Results by fold, and the curves of ``history``."""
+    """Results by fold, and the curves of ``history`` if any fold has more than one epoch."""
     blocks: list[Block] = []
     if len(metrics.get("by_fold", ())) > 1:
         blocks.append(_by(metrics, "fold"))
-    if history is not None and not history.empty:
+    if history is not None and history["fold"].duplicated().any():
         folds = {f"Fold {fold}": rows for fold, rows in as_text(history).groupby("fold", sort=False)}
         caption = "Training (dashed) and, where there are validation rows, validation (solid) after each epoch."
         blocks.append(Plot("training", caption, figures.history_figure(folds)))

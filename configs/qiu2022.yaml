@@ -69,7 +69,7 @@ model:
 # All ours, for fine-tuning with --init. Each fold starts from one of the authors' five.
 training_settings:
   epochs: 10
-  learning_rate: 0.00001 # a hundredth of the authors', so that a small cohort does not undo what they trained
+  learning_rate: 0.0001 # a tenth of the authors'
   batch_size: 4
   folds: 5
   validation_fraction: 0.25
@@ -88,5 +88,5 @@ training:
     params: "@parameters"
     lr: "@learning_rate"
   search_space: # for `alzoo tune`
-    learning_rate: {low: 0.000001, high: 0.0003, log: true}
+    learning_rate: {low: 0.000003, high: 0.001, log: true}
     dropout: {low: 0.0, high: 0.7}

@@ -198,7 +198,7 @@ def test_fine_tuning_keeps_batch_norm_and_the_credit_and_ends_the_cognition_scor
     tuned = alzoo.train("qiu2022", init=run, cohort=cohort, out=tmp_path / "tuned", **settings).path
     before, after = (torch.load(root / "models" / "model.pt") for root in (run, tuned))
     assert all(torch.equal(before[name], after[name]) for name in before if "running" in name)
-    assert 0 < (before["members.0.hidden.1.weight"] - after["members.0.hidden.1.weight"]).abs().max() < 1e-4
+    assert 0 < (before["members.0.hidden.1.weight"] - after["members.0.hidden.1.weight"]).abs().max() < 1e-3
     predictor = Predictor.load(tuned)
     assert predictor.network.extras(torch.zeros(1, 2, 1), [0]) == {} and not predictor.record.overlap_known
     exported = alzoo.export(model=tuned, out=tmp_path / "exported").path

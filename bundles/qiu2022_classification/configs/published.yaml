@@ -7,9 +7,12 @@ record:
   label_map: {sNC: NC, sDAT: DAT}
   input_shape: [1, 182, 218, 182]
   notes:
-    - Weights by Qiu et al. 2022 (MIT licence), trained on NACC data, so results on NACC data may be too good.
-    - The score is for dementia of any cause, and the probability assumes that half of the people scanned have it.
-    - alzoo's preprocessing replaces the authors', so their accuracy does not hold here until someone measures it.
+    - >-
+      Weights by Qiu et al. 2022 (MIT licence), trained on NACC data, on which results may be too good. alzoo's
+      preprocessing replaces theirs, so their accuracy cannot be assumed until someone measures it.
+    - >-
+      The score is for dementia of any cause. Unless it is calibrated on a local cohort, the probability assumes that
+      half of the people scanned have dementia.
   methods: >-
     Scans were scored with the five MRI networks that Qiu et al. (Nature Communications 13:3404, 2022) trained on data of
     the National Alzheimer's Coordinating Center (NACC) and published, without further training. In place of the

@@ -43,8 +43,10 @@ def winograd_convolution(
         planes = tiles.movedim(-1, 1).chunk(6)
         squares = kernels.unflatten(2, (*weight.shape[3:], -1)).permute(1, 0, 4, 2, 3).unbind()
         biases = [None, bias, None, None, None, None]  # every output takes the second point once
-        options = padding[1:], (1, 1), dilation[1:], 1
-        parts = [torch.mkldnn_convolution(*point, *options) for point in zip(planes, squares, biases, strict=True)]
+        parts = [
+            torch.mkldnn_convolution(plane, square, added, padding[1:], (1, 1), dilation[1:], 1)
+            for plane, square, added in zip(planes, squares, biases, strict=True)
+        ]
         products, bias = torch.cat(parts).movedim(1, -1), None
     lengths = [length + 2 * pad - (width - 1) * step for length, pad, step in axes]
     output = _Mix.apply(products, gather).unflatten(0, (len(x), *lengths))

@@ -3,6 +3,7 @@
 import inspect as _inspect
 
 from alzoo import errors as _errors
+from alzoo.api.cache import cache
 from alzoo.api.calibrate import calibrate
 from alzoo.api.cohort import cohort
 from alzoo.api.compare import compare
@@ -24,6 +25,7 @@ __all__ = [
     "AlzooError",
     "Outcome",
     "ScanRefused",
+    "cache",
     "calibrate",
     "cohort",
     "compare",

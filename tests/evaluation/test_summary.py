@@ -176,3 +176,11 @@ def test_the_icc_follows_from_a_one_way_anova_of_the_logit():
     icc = evaluate_predictions(table)["repeat_scans"]["icc"]
     assert icc["value"] == pytest.approx((f - 1) / (f + k0 - 1))
     assert icc["low"] < icc["value"] < icc["high"]
+
+
+def test_scans_that_the_whole_ensemble_scored_are_not_a_fold():
+    table = pd.DataFrame({"participant_id": range(12), "target": ["NC", "DAT"] * 6, "fold": [*"00001111", *[""] * 4]})
+    table["p_DAT"] = [0.2, 0.8] * 4 + [0.8, 0.2] * 2
+    metrics = evaluate_predictions(table.assign(p_NC=1 - table["p_DAT"]), record=make_record())
+    assert list(metrics["by_fold"]) == ["0", "1", "whole ensemble"]
+    assert "AUC by fold: 1.000, 1.000; mean 1.000" in headline(metrics)

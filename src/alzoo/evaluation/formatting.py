@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from alzoo.evaluation.groups import NO_FOLD
 from alzoo.evaluation.scored import describe_counts
 
 LABELS = {
@@ -88,7 +89,8 @@ def findings(metrics: Mapping[str, Any]) -> dict[str, str]:
         threshold = "" if metrics.get("threshold") is None else f", at a threshold of {metrics['threshold']:.3f}"
         found[f"For {metrics['classes'][1]}"] = rates + threshold
     if (mean := metrics.get("mean_fold_auc")) is not None:
-        aucs = (f"{fold['auc']['value']:.3f}" if fold["auc"] else "undefined" for fold in metrics["by_fold"].values())
+        folds = (fold for name, fold in metrics["by_fold"].items() if name not in NO_FOLD)
+        aucs = (f"{fold['auc']['value']:.3f}" if fold["auc"] else "undefined" for fold in folds)
         found["AUC by fold"] = f"{', '.join(aucs)}; mean {mean:.3f}"
         if mean > max(metrics["auc"]["value"] + POOLING_LOSS, 0.5):
             found["AUC by fold"] += ". The pooled AUC is lower, as happens when the folds score at different levels"

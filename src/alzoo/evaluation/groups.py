@@ -15,7 +15,8 @@ from alzoo.evaluation.scored import Scored
 
 STANDARD = ("subgroup", "dataset", "years_to_conversion", "sex", "age_band", "site", "fold")
 CONTRASTS = (("sNC", "sDAT"), ("sMCI", "pMCI"))
-UNKNOWN = "(not given)"
+UNKNOWN, ENSEMBLE = "(not given)", "whole ensemble"
+NO_FOLD = (UNKNOWN, ENSEMBLE)
 AGE_EDGES_YEARS = (60, 70, 80)
 CONVERSION_EDGES_YEARS = (1, 2, 3, 4, 5)
 # A numeric column that the user names is cut into quartiles if it has more values than this.
@@ -37,7 +38,7 @@ def group(scored: Scored, name: str) -> Groups:
     groups = {label: positions[label] for label in order if label in positions}
     # Most people never convert, which is not a missing value.
     if groups and "" in positions and name != "years_to_conversion":
-        groups[UNKNOWN] = positions[""]
+        groups[ENSEMBLE if name == "fold" and scored.record else UNKNOWN] = positions[""]
     return {label: scored[chosen] for label, chosen in groups.items()}
 
 

@@ -10,7 +10,7 @@ from alzoo.evaluation.baseline import Baseline
 from alzoo.evaluation.bootstrap import REPLICATES
 from alzoo.evaluation.columns import DEFAULT_BASELINE, Names
 from alzoo.evaluation.curves import reliability
-from alzoo.evaluation.groups import UNKNOWN, Groups, contrasts, group, groupings
+from alzoo.evaluation.groups import NO_FOLD, Groups, contrasts, group, groupings
 from alzoo.evaluation.leakage import count_leaks
 from alzoo.evaluation.repeats import repeat_agreement
 from alzoo.evaluation.results import result
@@ -76,7 +76,7 @@ def summarise(
         "slices": slices,
     }
     folds = metrics.get("by_fold", {})
-    aucs = [fold["auc"]["value"] for name, fold in folds.items() if fold["auc"] and name != UNKNOWN]
+    aucs = [fold["auc"]["value"] for name, fold in folds.items() if fold["auc"] and name not in NO_FOLD]
     return metrics | {"mean_fold_auc": sum(aucs) / len(aucs) if len(aucs) > 1 else None}, scored
 
 

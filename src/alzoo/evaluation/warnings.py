@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from alzoo.evaluation.columns import number_column
-from alzoo.evaluation.groups import UNKNOWN, group
+from alzoo.evaluation.groups import NO_FOLD, group
 from alzoo.evaluation.scored import Scored
 
 
@@ -25,7 +25,7 @@ def warnings(scored: Scored, leakage: Mapping[str, int | None] | None = None) ->
         found += [
             f"Fold {fold} predicts one class, {scored.classes[rows.predicted[0]]}, for every scan."
             for fold, rows in group(scored, "fold").items()
-            if fold != UNKNOWN and len(set(rows.predicted)) == 1 < len(set(rows.targets))
+            if fold not in NO_FOLD and len(set(rows.predicted)) == 1 < len(set(rows.targets))
         ]
     if leakage and leakage["n_participants_in_train"]:
         found.append(

@@ -16,7 +16,6 @@ from alzoo.cohorts import use_prepared, write_cohort
 from alzoo.errors import AlzooError
 from alzoo.evaluation import check_columns
 from alzoo.evaluation.calibration import Calibration, calibrate, check_goal
-from alzoo.evaluation.columns import Names
 from alzoo.evaluation.formatting import counted
 from alzoo.evaluation.scored import Scored
 from alzoo.files import PathLike
@@ -39,7 +38,7 @@ def calibrate_run(
     *,
     cohort: PathLike | pd.DataFrame | None,
     goal: dict[str, float | None],
-    columns: dict[str, Names],
+    columns: dict[str, Any],
     overwrite: bool,
     settings: dict[str, Any],
 ) -> tuple[Calibration, pd.DataFrame, dict[str, Any]]:
@@ -79,8 +78,8 @@ def calibrate_run(
         write_cohort(predictions, out / "predictions.tsv")
         write_cohort(scores.drop(columns=["caveat", "prediction"], errors="ignore"), out / CALIBRATION_FILE)
         history = _copy_tables(run, out, seen)
-        more = {"splits": seen.splits, "history": history, "sections": [calibration_section(calibration)]}
-        metrics = write_evaluation(predictions, out, record=reported, **more, **columns)
+        tables, sections = {"splits": seen.splits, "history": history}, [calibration_section(calibration)]
+        metrics = write_evaluation(predictions, out, record=reported, sections=sections, **tables, **columns)
         train = effective_train_config(run)
         train["network_def"] |= {"calibration": record.model["network_def"]["calibration"]}  # for monai.bundle.load
         write_bundle(run, out, train=train, record=record, weights=weights, metrics=metrics)

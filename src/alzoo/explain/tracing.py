@@ -11,6 +11,7 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 from alzoo.explain.placement import MOVING_OPERATIONS, Placement
+from alzoo.networks.instance_norm import statistics
 from alzoo.networks.layers import fast_instance_norm
 
 RECTIFIERS = {"relu", "leaky_relu", "prelu", "relu6", "elu", "gelu", "silu", "mish"}
@@ -89,9 +90,7 @@ def _with_fixed_statistics(x: torch.Tensor, weight: Any, bias: Any, eps: float) 
     """
     if len(x) > 1:
         return torch.cat([_with_fixed_statistics(sample, weight, bias, eps) for sample in x.split(1)])
-    mean, unbiased = x.new_zeros(x.shape[1]), x.new_zeros(x.shape[1])
-    functional.batch_norm(x.detach(), mean, unbiased, training=True, momentum=1.0)  # quick in any memory layout
-    return functional.batch_norm(x, mean, unbiased * (1 - 1 / x[0, 0].numel()), weight, bias, eps=eps)
+    return functional.batch_norm(x, *statistics(x.detach()), weight, bias, eps=eps)
 
 
 class _Guide:

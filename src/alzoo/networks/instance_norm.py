@@ -14,9 +14,8 @@ class NormaliseRows(torch.autograd.Function):
         if x.numel() == len(weight):
             raise ValueError("Instance norm needs more than one voxel.")
         rows, length = _rows(x), x.shape[-1]
-        means, variances = (v.view(length, -1) for v in torch.batch_norm_update_stats(rows, None, None, 0.0))
-        mean = means.mean(0)
-        inverse = ((variances + (means - mean).square()).mean(0) + eps).rsqrt()
+        mean, variance = statistics(x)
+        inverse = (variance + eps).rsqrt()
         scale = weight * inverse
         context.save_for_backward(rows, mean, inverse, scale)
         return _volume(torch.addcmul((bias - mean * scale).tile(length), rows, scale.tile(length)), x.shape)
@@ -33,6 +32,13 @@ class NormaliseRows(torch.autograd.Function):
         slope = -scale * inverse * of_weight / count
         below = torch.addcmul((-scale * of_bias / count - slope * mean).tile(length), rows, slope.tile(length))
         return _volume(below.addcmul_(above, scale.tile(length)), gradient.shape), of_weight, of_bias, None
+
+
+def statistics(x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """Each channel's mean and biased variance in one sample. Summing by rows also loses fewer digits."""
+    means, variances = (v.view(x.shape[-1], -1) for v in torch.batch_norm_update_stats(_rows(x), None, None, 0.0))
+    mean = means.mean(0)
+    return mean, (variances + (means - mean).square()).mean(0)
 
 
 def _rows(volume: torch.Tensor) -> torch.Tensor:

@@ -72,7 +72,7 @@ def test_users_text_stays_text(tmp_path):
 def test_a_tiny_run_without_validation_still_gets_a_report(tmp_path, classes, n_rows):
     run = make_run(9, classes=classes)
     run["predictions"] = run["predictions"].head(n_rows)
-    run["history"] = run["history"].head(1).assign(val_loss="", val_accuracy="", val_auc="")
+    run["history"] = run["history"].head(2).assign(val_loss="", val_accuracy="", val_auc="")
     assert write_evaluation(out=tmp_path, **run)["n_scans"] == n_rows
     assert "Loss" in svg_text(tmp_path / "figures/training.svg")
 

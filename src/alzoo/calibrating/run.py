@@ -78,7 +78,8 @@ def calibrate_run(
         write_cohort(predictions, out / "predictions.tsv")
         write_cohort(scores.drop(columns=["caveat", "prediction"], errors="ignore"), out / CALIBRATION_FILE)
         history = _copy_tables(run, out, seen)
-        tables, sections = {"splits": seen.splits, "history": history}, [calibration_section(calibration)]
+        tables: dict[str, Any] = {"splits": seen.splits, "history": history}
+        sections = [calibration_section(calibration)]
         metrics = write_evaluation(predictions, out, record=reported, sections=sections, **tables, **columns)
         train = effective_train_config(run)
         train["network_def"] |= {"calibration": record.model["network_def"]["calibration"]}  # for monai.bundle.load

@@ -29,7 +29,7 @@ class EvaluationJob(ScoringJob):
 
     def __init__(self, *, baseline: Sequence[str] = ("age", "sex"), by: Sequence[str] = (), **options: Any) -> None:
         super().__init__(**options)
-        self.columns = {"baseline": baseline, "by": by}
+        self.columns: dict[str, Any] = {"baseline": baseline, "by": by}
         self.metrics: dict[str, Any] | None = None
 
     def _journal(self) -> Journal:

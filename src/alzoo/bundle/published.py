@@ -19,6 +19,7 @@ from alzoo.bundle.configs import read_config
 from alzoo.bundle.folders import find_bundle, shipped_bundles
 from alzoo.bundle.model import input_settings, model_of
 from alzoo.bundle.parsing import import_scripts_from, parsed
+from alzoo.bundle.references import Config
 from alzoo.bundle.writing import bundle_files, bundle_outputs, write_bundle
 from alzoo.errors import AlzooError
 from alzoo.files import PathLike
@@ -45,7 +46,7 @@ def write_published_run(name: PathLike, out: Path, *, source: Path | None, overw
     # monai.bundle.load builds the train config's network. Until that is given data, it has the published classes.
     classes = f"${published['record']['classes']} if @dataset_dir is None else @study.classes"
     folds = len(published["members"])
-    train = read_config(bundle, "train") | {"class_names": classes, "members": folds}
+    train: Config = read_config(bundle, "train") | {"class_names": classes, "members": folds}
     import_scripts_from(bundle)
     with parsed(train) as parser:
         network, model = parser.get_parsed_content("network_def"), model_of(parser)

@@ -83,4 +83,4 @@ def _sampled(brain: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     corners = np.array(
         [brain[a : i + a : _STEP, b : j + b : _STEP, c : k + c : _STEP] for a, b, c in np.ndindex(2, 2, 2)]
     )
-    return corners.mean(axis=0, dtype=float), corners.all(axis=0)
+    return corners.mean(axis=0, dtype=float), (corners > 0).min(axis=0)

@@ -50,7 +50,7 @@ class ExtractBraind(ScanTransform):
         scan, (box, inside) = as_scan(image), self._brain
         affine = np.asarray(image.meta[AFFINE]) @ self.to_template @ FSL_GRID.affine
         voxels, corner = np.zeros(FSL_GRID.shape, np.float32), from_matvec(np.eye(3), [side.start for side in box])
-        voxels[box] = reslice(scan, Grid(inside.shape, affine @ corner)).clip(0) * inside  # type: ignore[arg-type]
+        voxels[box] = reslice(scan, Grid(inside.shape, affine @ corner)).clip(0) * inside
         placed = {"affine": torch.tensor(affine), "space": "RAS", "original_channel_dim": 0}
         origin = {SAVED_AFFINE: FSL_GRID.affine, SOURCE_GRID: describe_grid(scan)}
         return MetaTensor(torch.from_numpy(voxels).unsqueeze(0), meta={**image.meta, **placed, **origin})

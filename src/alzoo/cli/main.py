@@ -1,5 +1,7 @@
 """The ``alzoo`` command."""
 
+import atexit
+import gc
 import inspect
 import io
 import logging
@@ -79,6 +81,7 @@ def _unwind_on_sigterm() -> None:
 
 def main() -> NoReturn:
     keep_freed_memory()
+    atexit.register(gc.freeze)  # or Python spends a second collecting PyTorch's modules on its way out
     _unwind_on_sigterm()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name need not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -165,8 +165,9 @@ def loaded_predictor(parser: ConfigParser) -> Any:
     """A scoring config's ``predictor``, with its weights in place."""
     with _UndrawnParameters():
         parser.get_parsed_content("network_def")
-    parser.get_parsed_content("network")
-    return parser.get_parsed_content("predictor")
+    predictor = parser.get_parsed_content("predictor")
+    predictor.network.eval()
+    return predictor
 
 
 class _UndrawnParameters(TorchFunctionMode):

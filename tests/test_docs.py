@@ -1,9 +1,11 @@
 """The manual's examples. Tutorials run from top to bottom, and the rest in a folder that holds the files they name."""
 
+import os
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -51,9 +53,10 @@ def snippets(page):
 
 @pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.stem)
 def test_a_tutorial_runs_from_top_to_bottom(page, request, tmp_path, monkeypatch):
-    """With one epoch for each training. Blocks marked ``bash`` need a study's download, and are only parsed."""
+    """With one epoch, or two slices, for each training. Blocks marked ``bash`` need a study's download, and are only parsed."""
     shutil.copytree(ROOT / "bundles", tmp_path / "bundles")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.syspath_prepend(tmp_path)  # so that sys.path is restored
     assert [parse(VERBS, words) for words in commands(page)]
     for language, title, text in blocks(page):
@@ -63,7 +66,7 @@ def test_a_tutorial_runs_from_top_to_bottom(page, request, tmp_path, monkeypatch
             exec(compile(text, str(page), "exec"), {})
         for words in lines(text) if language == "sh" else []:
             if words[0] != "alzoo":
-                subprocess.run(words, check=True)
+                subprocess.run([*words, "--slices", "2"] if words[0] == "bash" else words, check=True)
                 continue
             call = parse(VERBS, words[1:])
             if "epochs" in call.keywords:

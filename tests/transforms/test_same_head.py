@@ -16,10 +16,11 @@ from tests.imaging import heads
 from tests.imaging.volume_files import random_scan, save
 from tests.transforms.test_preprocessing import INPUTS, preprocessing, reoriented
 
+pipeline = cache(preprocessing)
 
-@cache
+
 def network_input(name, scan, **settings):
-    return preprocessing(name, **settings)({"image": scan})["image"]
+    return pipeline(name, **settings)({"image": scan})["image"]
 
 
 def correlation(first, second):

@@ -1,7 +1,7 @@
-# What `alzoo reproduce` runs for Solano-Rojas and Villalón-Fonseca 2021, and the page that it writes.
+# What `alzoo reproduce` runs for this paper, and the page that it writes.
 # docs/how-to/reproduce.md in alzoo's manual describes the format. Published values are copied digit for digit.
 
-title: Solano-Rojas and Villalón-Fonseca (2021)
+title: "Solano-Rojas and Villal\u00f3n-Fonseca (2021)"
 demographics: [target]
 
 # Section 5: six classes for 50 epochs, and then five without significant memory concern (SMC).

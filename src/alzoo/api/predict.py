@@ -6,6 +6,7 @@ from typing import Any
 from alzoo.api.outcome import Outcome
 from alzoo.errors import AlzooError
 from alzoo.files import PathLike
+from alzoo.record import CALIBRATION_FILE
 
 SHOWN_SCANS = 10
 
@@ -59,7 +60,8 @@ def predict(
         lines.append(f"A page and maps for each scan: {out / 'explanations'}")
     if "trained_on" in table:
         lines.append(
-            f"{(table['trained_on'] == 'yes').sum()} of these scans are of people in the model's training data."
+            f"{(table['trained_on'] == 'yes').sum()} of these scans are of people in the model's training data"
+            f"{' or calibration data' * (job.predictor.root / CALIBRATION_FILE).is_file()}."
             " To measure accuracy, use `alzoo evaluate --model`, which holds them out."
         )
     lines.append(f"Scored {len(scored)} of {len(table)} scans: {out / 'predictions.tsv'}")

@@ -6,6 +6,7 @@ from typing import Any
 from monai.bundle import ConfigParser
 from monai.transforms import Compose
 
+from alzoo.data.splits import TRAIN
 from alzoo.data.study import Study
 from alzoo.evaluation.formatting import counted
 from alzoo.handlers import key_metric_name
@@ -21,13 +22,15 @@ def methods_text(parser: ConfigParser, study: Study, *, validated: bool) -> str:
     weighted = ", weighted inversely to each class's number of participants" if part("weigh_classes") else ""
     schedule = _component(config, "lr_scheduler") if config["lr_scheduler"] else ""
     metric = key_metric_name(part("validate#key_metric"))
-    plan, samples = study.plan, "slices" if study.by_slice else "scans"
+    plan, batch_size = study.plan, part("batch_size")
+    batches = f"batches of {batch_size} {'slices' if study.by_slice else 'scans'}"
+    batches = "one batch of all samples" if batch_size >= len(study.samples(TRAIN, 0)) else batches
     sentences = [
         f"Each scan passed through {_names(deterministic_steps(preprocessing))},"
         f" which gave an input of {'x'.join(map(str, study.example.input_shape[1:]))} voxels.",
         f"The network was {_component(config, 'member')}, with {size:,} parameters{trunk}.",
         f"It was trained {'from earlier weights ' if part('init') else ''}for up to {counted(part('epochs'), 'epoch')}"
-        f" in batches of {part('batch_size'):,} {samples}, with {_component(config, 'optimizer')}"
+        f" in {batches}, with {_component(config, 'optimizer')}"
         f" and {_component(config, 'loss')}{weighted}.",
         f"The learning rate followed {schedule}." if schedule not in ("", "ConstantLR(factor=1.0)") else "",
         "Each epoch drew one scan of each participant." if part("one_scan_per_participant") else "",

@@ -53,7 +53,7 @@ def snippets(page):
 
 @pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.stem)
 def test_a_tutorial_runs_from_top_to_bottom(page, request, tmp_path, monkeypatch):
-    """With one epoch, or two slices, for each training. Blocks marked ``bash`` need a study's download, and are only parsed."""
+    """With one epoch or two slices. Blocks marked ``bash`` need a study's download, and are only parsed."""
     shutil.copytree(ROOT / "bundles", tmp_path / "bundles")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)

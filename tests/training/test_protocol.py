@@ -79,6 +79,14 @@ def test_overwriting_one_fold_keeps_the_others(small_bundle, cohort_dir, tmp_pat
     assert [path.name for path in tmp_path.glob("folds/*.pt")] == ["fold0.pt"]
 
 
+def test_a_run_is_not_replaced_by_a_training_that_reads_it(small_bundle, cohort_dir, tmp_path):
+    options = {"out": tmp_path, "epochs": 1, "folds": 1, "overwrite": True}
+    alzoo.train(small_bundle, cohort=cohort_dir, **options)
+    for reads in ({"cohort": tmp_path / "splits.tsv"}, {"cohort": cohort_dir, "init": tmp_path}):
+        with pytest.raises(AlzooError, match="is an input of this command"):
+            alzoo.train(small_bundle, **reads, **options)
+
+
 @pytest.mark.parametrize("name", ["LICENSE", "docs/README.md", "splits.tsv", "tables/metrics.tsv"])
 def test_the_users_files_are_never_replaced(name, small_bundle, cohort_dir, tmp_path):
     (tmp_path / name).parent.mkdir(exist_ok=True)

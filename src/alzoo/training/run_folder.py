@@ -46,6 +46,8 @@ class RunFolder:
         outputs = {self.root: [*bundle_outputs(self.source), *PARTICIPANT_FILES]}
         outputs.setdefault(self.out, []).extend(RESULT_FILES)
         own_files = [self.root / path for path in (*bundle_files(self.root), CARD)] if self.source == self.root else []
+        inputs = [path for path in (part("dataset_dir"), part("init")) if isinstance(path, str | Path)]
+        inputs += [Path(part("init"), WEIGHTS_FILE)] if part("init") else []
         self.jobs = [
             Job(
                 folder,
@@ -53,7 +55,7 @@ class RunFolder:
                 overwrite=self.overwrite,
                 settings=settings | {"the number of processes": world_size()},
                 outputs=patterns,
-                inputs=[Path(part("init"), WEIGHTS_FILE)] if part("init") else [],
+                inputs=inputs,
                 edits=own_files,
                 part=None if self.fold is None else f"fold{self.fold}",
                 repeatable=True,

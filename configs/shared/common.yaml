@@ -3,7 +3,7 @@
 model_settings:
   prepared: false # the images are already in a standard space: no alignment and no head checks
   skull: true # scans must have their skull; false trains a model for skull-stripped scans
-  precision: float32 # of scoring: float32, bfloat16, or auto for bfloat16 where the hardware has it
+  precision: float32 # the precision of scoring: float32, bfloat16, or auto for bfloat16 where the hardware has it
 
 model:
   initialize:

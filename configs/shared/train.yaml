@@ -18,15 +18,15 @@ training_settings:
   classes: null # keep only these classes
   init: null # a run or a file of weights to fine-tune
   seed: 0 # fixes the split, the first weights and every random draw
-  split: participant # or image, or slice: the papers' own protocols, which leak
+  split: participant # what is kept whole; image and slice are the papers' own protocols, which leak
   split_column: split # if the cohort has this column, it gives the split
   participant_pattern: null # finds the participant in each path of a datalist that names none
-  folds: 1 # 1 is a single split
-  test_fraction: 0.25 # of a single split; 0 trains on everyone
-  validation_fraction: 0.0 # of the rest; with three folds or more, any value above 0 means one partition
+  folds: 1 # the number of folds; 1 is a single split
+  test_fraction: 0.25 # the share that a single split tests; 0 trains on everyone
+  validation_fraction: 0.0 # the share of the rest that validates; with three folds or more, any value above 0 means one partition
   val_interval: 1 # epochs between validations
   select_by: log_loss # the validation metric that picks the best epoch
-  train_precision: auto # as precision, for training
+  train_precision: auto # the precision of training
   tuned_split: null # set by `alzoo tune`: the only split in which its search has seen no test participant
 
 # A paper's file adds paper_tasks and optimizer.

@@ -65,7 +65,7 @@ class Scoring(InferTask):
             {"idx": index, "label": name, "score": score}
             for index, (name, score) in enumerate(prediction.probabilities.items())
         ]
-        result = {"prediction": scores, "label_names": self.labels, "decision": prediction.label}
+        result = {"prediction": scores, "label_names": self.labels, "decision": prediction.label, **prediction.extras}
         return None, {**result, "threshold": prediction.threshold, "caveats": self.caveats}
 
 

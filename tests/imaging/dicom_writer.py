@@ -59,7 +59,7 @@ def write_series(scan, folder, *, number=2, description="MPRAGE", compression=No
             "ImagePositionPatient": _decimals(lps[:3] @ (0, 0, k, 1)),
             "PixelData": np.rint(scan.voxels[:, :, k]).astype("<i2").T.tobytes(),
         }
-        dataset = FileDataset(path, Dataset(), file_meta=FileMetaDataset(), preamble=bytes(128))
+        dataset = FileDataset(path, Dataset(), file_meta=FileMetaDataset(), preamble=bytes(128), is_implicit_VR=False)
         dataset.update({keyword: value for keyword, value in (shared | own | tags).items() if value is not None})
         dataset.file_meta.MediaStorageSOPClassUID = dataset.SOPClassUID
         dataset.file_meta.MediaStorageSOPInstanceUID = dataset.SOPInstanceUID

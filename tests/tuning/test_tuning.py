@@ -76,7 +76,8 @@ def test_the_overlay_is_refused_wherever_the_split_would_move(small_bundle, coho
             alzoo.train(small_bundle, out=tmp_path / "run", recipe=overlay, **{"cohort": cohort} | change)
 
 
-def test_a_search_resumes_within_a_trial_prunes_and_picks_the_best(small_bundle, cohort, tmp_path, calls):
+def test_a_search_resumes_within_a_trial_prunes_and_picks_the_best(small_bundle, cohort, tmp_path, calls, monkeypatch):
+    monkeypatch.setattr("alzoo.tuning.search.STARTUP_TRIALS", 2)  # so that some lag, whatever Optuna draws
     command = {"cohort": cohort, "epochs": 3, "batch_size": 8, "trials": 9}  # one step an epoch
     steps = calls(SupervisedTrainer, "_iteration")
     whole = alzoo.tune(small_bundle, out=tmp_path / "whole", **command)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from alzoo.cohorts import read_cohort, write_cohort
 from alzoo.files import write_json
 
 ROOT = Path(__file__).parents[1]
@@ -26,6 +27,7 @@ def refuse(*args, **kwargs):
 os.symlink = os.link = refuse
 
 from alzoo import AlzooError
+from alzoo.cohorts import read_cohort, write_cohort
 from alzoo.files import write_text
 from alzoo.jobs import Job
 from alzoo.jobs.scratch import scratch_folder
@@ -41,3 +43,11 @@ for text in ("first", "second"):
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert result.stdout.count("Another job is writing") == 2, result.stderr
     assert (tmp_path / "out" / "tables" / "scores.tsv").read_text() == "second"
+
+
+def test_stored_paths_have_forward_slashes_and_backslashes_are_read(tmp_path):
+    (tmp_path / "windows.tsv").write_text("image\tparticipant_id\nscans\\a\\t1.nii\tP1\n")
+    table = read_cohort(tmp_path / "windows.tsv")
+    assert Path(table["image"][0]) == tmp_path / "scans" / "a" / "t1.nii"
+    write_cohort(table, tmp_path / "again.tsv")
+    assert "scans/a/t1.nii" in (tmp_path / "again.tsv").read_text()

@@ -1,4 +1,4 @@
-"""Start the real MONAI Label server as docs/label.md does."""
+"""Start the real MONAI Label server as the manual does."""
 
 import socket
 import subprocess

@@ -1,7 +1,6 @@
 """The ``alzoo`` command."""
 
 import atexit
-import gc
 import inspect
 import io
 import logging
@@ -10,7 +9,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 import alzoo
@@ -79,10 +78,20 @@ def _unwind_on_sigterm() -> None:
         os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
 
 
+def _leave(finished: list[int]) -> None:
+    """End with the command's status, if it has one. Python would spend a second taking PyTorch's modules apart."""
+    for status in finished:
+        with suppress(OSError):  # a closed pipe
+            sys.stdout.flush()
+        os._exit(status)
+
+
 def main() -> NoReturn:
     keep_freed_memory()
-    atexit.register(gc.freeze)  # or Python spends a second collecting PyTorch's modules on its way out
+    finished: list[int] = []
+    atexit.register(_leave, finished)  # before PyTorch's own handlers, so that it runs after them
     _unwind_on_sigterm()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name need not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    finished.append(run(sys.argv[1:]))
+    sys.exit(finished[0])

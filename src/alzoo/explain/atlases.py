@@ -53,17 +53,15 @@ def load_atlas(path: PathLike) -> Atlas:
     if image.voxels.min() < 0 or np.abs(image.voxels - np.rint(image.voxels)).max() > 1e-3:
         raise AlzooError(f"{path}: an atlas holds a whole number for each region. Give a label image, not a map.")
     # The template's own voxels, so that every region is sampled alike, and none is too coarse.
-    points_mm = apply_affine(MNI_GRID.affine, np.indices(MNI_GRID.shape).reshape(3, -1).T)
-    where = apply_affine(np.linalg.inv(image.affine), points_mm).T
-    values = np.rint(ndimage.map_coordinates(image.voxels, where, order=0)).astype(int)
+    to_voxels = np.linalg.solve(image.affine, MNI_GRID.affine)
+    values = ndimage.affine_transform(image.voxels, to_voxels, output_shape=MNI_GRID.shape, output=int, order=0)
     labelled = values > 0
-    if not labelled.any() or load_brain_mask().voxels.ravel()[labelled].mean() < _MIN_SHARE_IN_BRAIN:
+    if not labelled.any() or load_brain_mask().voxels[labelled].mean() < _MIN_SHARE_IN_BRAIN:
         raise AlzooError(f"{path}: its regions do not lie on the MNI152 brain. Give a label image in MNI space.")
     indices, labels = np.unique(values[labelled], return_inverse=True)
+    points_mm = apply_affine(MNI_GRID.affine, np.argwhere(labelled))
     names = _read_names(path)
-    return Atlas(
-        f"the atlas {path.name}", [names.get(i) or f"Label {i}" for i in indices.tolist()], points_mm[labelled], labels
-    )
+    return Atlas(f"the atlas {path.name}", [names.get(i) or f"Label {i}" for i in indices.tolist()], points_mm, labels)
 
 
 def _read_names(atlas: Path) -> dict[float, str]:

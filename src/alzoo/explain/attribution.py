@@ -53,23 +53,23 @@ class Attribution:
 def integrated_gradients(log_odds: LogOdds, reference: Reference) -> Attribution:
     """Share out the difference between an image's log odds and its reference's."""
     start = torch.from_numpy(reference.voxels).to(log_odds.batch)[None, None]
-    shares, error, passes = torch.zeros_like(start), 0.0, 0
     with true_float32():
-        with torch.no_grad():
-            firsts = [float(log_odds.share(part, start[:, :, part.slices])) for part in log_odds.parts]
-        difference = sum(part.value for part in log_odds.parts) - sum(firsts)
-        for part, first in zip(log_odds.parts, firsts, strict=True):
-            path = _Path(log_odds, part, start[:, :, part.slices], first)
-            # The errors of the parts so far count too, so that the sum over all parts is within the tolerance.
-            while abs(gap := error + path.errors().sum()) > _tolerance(difference) and len(path.shares) < _MAX_POINTS:
-                worst = (path.errors() * np.sign(gap)).argmax()
-                path.visit(sum(sorted(path.values)[worst : worst + 2]) / 2)
-            shares[:, :, part.slices] += path.integral()
-            error, passes = gap, passes + len(path.shares)
+        paths = [_Path(log_odds, part, start[:, :, part.slices]) for part in log_odds.parts]
+        difference = sum(path.values[1] - path.values[0] for path in paths)
+        while abs(gap := sum(path.errors().sum() for path in paths)) > _tolerance(difference):
+            unfinished = [path for path in paths if len(path.shares) < _MAX_POINTS]
+            if not unfinished:
+                break
+            worst = max(unfinished, key=lambda path: (path.errors() * np.sign(gap)).max())
+            worst.halve((worst.errors() * np.sign(gap)).argmax())
+    shares = torch.zeros_like(start)
+    for path, part in zip(paths, log_odds.parts, strict=True):
+        path.add_integral(shares[:, :, part.slices])
 
     source = as_scan(log_odds.image)
     smooth = gaussian_filter(shares[0, 0].cpu().numpy(), SIGMA_MM / source.spacing_mm)  # its edges reflect: no loss
     density = Scan(smooth / voxel_volume(source.affine), source.affine, source.name)
+    passes = sum(len(path.shares) for path in paths)
     return Attribution(density, difference, float(smooth.sum(dtype=np.float64)), reference.description, passes)
 
 
@@ -101,21 +101,25 @@ def _tolerance(difference: float) -> float:
 class _Path:
     """One part's way from the reference (at 0) to the image (at 1). Each point stands for the stretch nearest to it."""
 
-    def __init__(self, log_odds: LogOdds, part: Part, start: torch.Tensor, first_value: float) -> None:
+    def __init__(self, log_odds: LogOdds, part: Part, start: torch.Tensor) -> None:
         self._log_odds, self._part, self._start = log_odds, part, start
-        self._step = log_odds.batch[:, :, part.slices] - start
-        self.values = {0.0: first_value, 1.0: part.value}
+        with torch.no_grad():
+            self.values = {0.0: float(log_odds.share(part, start)), 1.0: part.value}
         self.shares: dict[float, torch.Tensor] = {}
         self._slopes: dict[float, float] = {}
         for point in _FIRST_POINTS:
-            self.visit(point)
+            self._visit(point)
 
-    def visit(self, point: float) -> None:
-        slab = torch.add(self._start, self._step, alpha=point).requires_grad_()
+    def halve(self, stretch: int) -> None:
+        self._visit(sum(sorted(self.values)[stretch : stretch + 2]) / 2)
+
+    def _visit(self, point: float) -> None:
+        step = self._log_odds.batch[:, :, self._part.slices] - self._start
+        slab = torch.add(self._start, step, alpha=point).requires_grad_()
         with torch.enable_grad():
             value = self._log_odds.share(self._part, slab)
         self.values[point] = value.item()
-        self.shares[point] = torch.autograd.grad(value, slab)[0] * self._step  # no weight's gradient is computed
+        self.shares[point] = step.mul_(torch.autograd.grad(value, slab)[0])  # no weight's gradient is computed
         self._slopes[point] = float(self.shares[point].sum())
 
     def errors(self) -> np.ndarray:
@@ -124,10 +128,8 @@ class _Path:
         slopes = np.pad([self._slopes[point] for point in points[1:-1]], 1, mode="edge")
         return np.diff(points) * (slopes[1:] + slopes[:-1]) / 2 - np.diff(values)
 
-    def integral(self) -> torch.Tensor:
+    def add_integral(self, total: torch.Tensor) -> None:
         points = np.array(sorted(self.shares))
         widths = np.diff([0, *(points[1:] + points[:-1]) / 2, 1])
-        integral = torch.zeros_like(self._start)
         for point, width in zip(points, widths, strict=True):
-            integral.add_(self.shares[point], alpha=width)
-        return integral
+            total.add_(self.shares[point], alpha=width)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import torch
 from scipy.interpolate import CubicSpline
 
 # The arguments of each operation that slides a window, after the input.
@@ -62,10 +63,11 @@ class Placement:
         The map fades to zero within one cell of the outermost centres. An unpadded network has no cells near the
         input's edges, and stretching its map to reach them would move every peak.
         """
+        values = torch.from_numpy(cells)  # NumPy's threads would go on spinning, and slow the next pass of the network
         for axis, first, step in zip(range(-len(self.first), 0), self.first, self.step, strict=True):
             weights = _spline_weights((np.arange(shape[axis]) - first) / step, cells.shape[axis])
-            cells = np.moveaxis(np.tensordot(weights, cells, (1, axis)), 0, axis)
-        return cells
+            values = (values.movedim(axis, -1) @ torch.from_numpy(weights).T).movedim(-1, axis)
+        return values.numpy()
 
 
 def _spline_weights(positions: np.ndarray, n_cells: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from nibabel.affines import apply_affine, from_matvec, voxel_sizes
 from alzoo.imaging.lowpass import band_limit, in_memory_order
 from alzoo.imaging.scan import Grid, Scan
 
-_POINTS_AT_ONCE = 2**15  # so that the work stays in the processor's cache
+_POINTS_AT_ONCE = 2**16  # few enough to stay in the processor's cache, and enough for threads to share Python
 
 
 def reslice(

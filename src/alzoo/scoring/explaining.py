@@ -1,6 +1,7 @@
 """The one path from a score to its maps, its regions, its picture and its page."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -128,21 +129,29 @@ class ExplanationWriter:
         explainer, address = self.explainer, str(row["image"])
         explained = explainer.explain(prediction, {**row, "image": address})
         page = Path(FOLDER, output_name(index, address), PAGE)
-        folder, caveat = self.out / page.parent, explainer.caveat
-        write_maps(explained.maps, explained.scan.grid, explained.alignment, folder, explained.target, caveat)
-        for kind in explained.maps.keys() & {ATTRIBUTION, "grad_cam"}:
-            with atomic(folder / f"{kind}.png") as partial:
-                partial.write_bytes(explainer.picture(explained, kind))
-        if explained.regions is not None:
-            regions = explained.regions.assign(explained=explained.target)
-            write_table(regions.assign(caveat=caveat) if caveat else regions, folder / "regions.tsv")
-        write_text(self.out / page, explainer.page(explained))
+        folder, grid = self.out / page.parent, explained.scan.grid
+        with ThreadPoolExecutor(1) as beside:  # drawing holds Python's lock, and resampling and compressing do not
+            volumes = beside.submit(
+                write_maps, explained.maps, grid, explained.alignment, folder, explained.target, explainer.caveat
+            )
+            self._write_pages(explained, folder)
+            volumes.result()
         numbers = {
             "saliency_outside_brain": (explained.outside_brain or {}).get("saliency"),
             "attribution_sum": explained.attribution.total,
             "log_odds_difference": explained.attribution.difference,
         }
         return {"explanation": page.as_posix()} | {k: "" if v is None else f"{v:.4f}" for k, v in numbers.items()}
+
+    def _write_pages(self, explained: ExplainedScan, folder: Path) -> None:
+        explainer, caveat = self.explainer, self.explainer.caveat
+        for kind in explained.maps.keys() & {ATTRIBUTION, "grad_cam"}:
+            with atomic(folder / f"{kind}.png") as partial:
+                partial.write_bytes(explainer.picture(explained, kind))
+        if explained.regions is not None:
+            regions = explained.regions.assign(explained=explained.target)
+            write_table(regions.assign(caveat=caveat) if caveat else regions, folder / "regions.tsv")
+        write_text(folder / PAGE, explainer.page(explained))
 
 
 def _held_out_scores(predictor: Predictor) -> pd.DataFrame | None:

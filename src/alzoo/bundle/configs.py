@@ -55,13 +55,18 @@ def apply_overlay(config: Config, overlay: Mapping[str, Any]) -> Config:
     return parser.get()
 
 
+def is_code(value: Any) -> bool:
+    """Whether MONAI would read it as an expression, a reference or a macro."""
+    return isinstance(value, str) and value.startswith(("$", "@", "%"))
+
+
 def literal(value: Any) -> Any:
     """Keep a user's text from being read as a MONAI reference, macro or expression, and its ``#`` as a separator."""
     if isinstance(value, list | tuple):
         return [literal(item) for item in value]
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
-    if isinstance(value, str) and (value.startswith(("$", "@", "%")) or any(mark in value for mark in ("#", "@::"))):
+    if isinstance(value, str) and (is_code(value) or any(mark in value for mark in ("#", "@::"))):
         return "$" + ascii(value).replace("@", r"\x40").replace("%", r"\x25").replace("#", r"\x23")
     return value
 
@@ -69,7 +74,9 @@ def literal(value: Any) -> Any:
 def recipe_list(recipes: Recipes) -> list[str]:
     if isinstance(recipes, list | tuple):
         return [str(recipe) for recipe in recipes]
-    return [str(recipes)] if recipes and Path(str(recipes)).is_file() else str(recipes).split(",") if recipes else []
+    if not recipes:
+        return []
+    return [str(recipes)] if Path(str(recipes)).is_file() else str(recipes).split(",")
 
 
 def check_ids(config: Config, overlay: Mapping[str, Any], *, prefix: str = "--") -> None:

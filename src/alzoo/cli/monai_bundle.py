@@ -8,7 +8,7 @@ from typing import Any
 from monai.bundle import ConfigParser, create_workflow
 from monai.utils import ensure_tuple
 
-from alzoo.bundle.configs import apply_overlay, check_ids, checked_value, literal
+from alzoo.bundle.configs import apply_overlay, check_ids, checked_value, is_code, literal
 from alzoo.bundle.migration import migrate
 from alzoo.bundle.model import follow_training
 from alzoo.bundle.parsing import callers, running_parser
@@ -59,13 +59,9 @@ def _command(parser: ConfigParser) -> tuple[list[str], dict[str, Any]]:
 def _as_meant(flags: dict[str, Any], defaults: Config, config: Config) -> dict[str, Any]:
     """MONAI would ignore a misspelt flag, take ``false`` for text, and turn the ``#`` of a path into ``::``."""
     check_ids(defaults | {"_used_": config}, flags)
-    plain = {name: value for name, value in flags.items() if not (isinstance(value, str) and _is_code(value))}
+    plain = {name: value for name, value in flags.items() if not is_code(value)}
     meant = flags | {name: checked_value(defaults, name, value) for name, value in plain.items()}
-    return map_texts(meant, lambda text: text if _is_code(text) else literal(text))
-
-
-def _is_code(text: str) -> bool:
-    return text.startswith(("$", "@", "%"))
+    return map_texts(meant, lambda text: text if is_code(text) else literal(text))
 
 
 def _show(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:

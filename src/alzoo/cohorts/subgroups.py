@@ -25,7 +25,6 @@ from typing import NamedTuple
 STAGES = ("NC", "MCI", "DAT")
 SUBGROUP_TARGETS = {"sNC": "NC", "uNC": "NC", "sMCI": "NC", "pNC": "DAT", "pMCI": "DAT", "eDAT": "DAT", "sDAT": "DAT"}
 SUBGROUP_STAGES = {name: name[1:] for name in SUBGROUP_TARGETS}
-TRAINING_SUBGROUPS = ("sNC", "sDAT")
 REVERTER = "reverter"
 OTHER_DEMENTIA = "other_dementia"
 CENSORED = "censored"

@@ -22,7 +22,7 @@ from alzoo.files import PathLike
 from alzoo.jobs.ranks import rank
 from alzoo.record import TrainingRecord
 from alzoo.scoring.journal import Fields, Journal
-from alzoo.scoring.prediction_table import prediction_table
+from alzoo.scoring.prediction_table import prediction_table, true_classes
 from alzoo.scoring.predictor import Prediction, Predictor
 from alzoo.transforms.tensors import NAME
 
@@ -103,7 +103,7 @@ class ScoringJob:
         with self._journal() as journal:
             digests = self._begin(journal)
             self._rows = self.scans.to_dict("records")
-            targets = prediction_table(self.scans, self._probabilities([None] * len(self.scans)), self.record)["target"]
+            targets = true_classes(self.scans, self.record)
             with closing(journal.work_through("Scoring", self._score, digests=digests)) as results:  # type: ignore[type-var]
                 for index, fields, image in results:
                     if fields["p"] is not None:
@@ -126,8 +126,9 @@ class ScoringJob:
 
     def _begin(self, journal: Journal) -> list[str] | None:
         """Returns the files' digests, if it needed them."""
-        self._unseen_by = self.seen.unseen_by(self.scans)
-        self._seen_scans = set(self.seen.seen["scan_digest"])
+        if self.explainer is not None:  # its pages say who was trained on
+            self._unseen_by = self.seen.unseen_by(self.scans)
+            self._seen_scans = set(self.seen.seen["scan_digest"])
         return None
 
     def _members(self, index: int) -> list[int] | None:

@@ -25,7 +25,7 @@ def prediction_table(
     scored = ~np.isnan(probabilities).any(axis=1)
     table["status"] = np.where(scored, "ok", "refused")
     table["reason"] = "" if reasons is None else list(reasons)
-    table["target"] = _targets(scans, record)
+    table["target"] = true_classes(scans, record)
     table["prediction"] = np.where(scored, np.array(record.classes)[decide(probabilities, record.threshold)], "")
     table[[f"p_{name}" for name in record.classes]] = probabilities.round(8)
     if record.threshold is not None:
@@ -35,7 +35,7 @@ def prediction_table(
     return table.reset_index(drop=True)
 
 
-def _targets(scans: pd.DataFrame, record: TrainingRecord) -> pd.Series:
+def true_classes(scans: pd.DataFrame, record: TrainingRecord) -> pd.Series:
     """The true class, where the table gives one.
 
     The column that the model learnt comes first. For a dementia model the subgroup, by which a person with MCI who

@@ -31,7 +31,7 @@ def main(data: Path) -> None:
     parts = {
         "Networks": ["-m", "benchmarks.networks"],
         "From a raw scan to the network's input": ["-m", "benchmarks.alignment", data, "--turns", "0", "--heads", "2"],
-        "Commands": ["-m", "benchmarks.interfaces", data, "--scans", "50"],
+        "Commands": ["-m", "benchmarks.interfaces", data],
         "Importing a cohort": ["-m", "benchmarks.cohort_import", "--scans", "1000", "10000"],
         "Evaluating": ["-c", "from benchmarks.evaluation import time_yee_table; time_yee_table()"],
     }

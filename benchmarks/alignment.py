@@ -29,6 +29,7 @@ from alzoo.jobs.allocator import keep_freed_memory
 from benchmarks.processes import carrying_on
 from tests.imaging.heads import error_mm, moved, random_motion, reference_poses
 
+ROUNDS = 3
 Method = Callable[[Path], np.ndarray]
 HEAD, MASK = (str(Path(template.__file__).with_name("mni152") / f"{name}.nii.gz") for name in ("head", "brain_mask"))
 
@@ -156,7 +157,7 @@ def compare(methods: dict[str, Method], poses: dict[Path, np.ndarray], spacing_m
     for name, method in methods.items():
         with carrying_on(name):
             seconds, errors_mm = [], []
-            for path, pose in poses.items():
+            for path, pose in [*poses.items()] * ROUNDS:
                 start = time.perf_counter()
                 found = method(path)
                 seconds.append(time.perf_counter() - start)

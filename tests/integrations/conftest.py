@@ -19,6 +19,11 @@ def activated(variable):
     return {**os.environ, **python, "VIRTUAL_ENV": folder, "PATH": path}
 
 
+def with_cuda_runtime(variables):
+    (cuda,) = Path(variables["VIRTUAL_ENV"]).glob("lib/python*/site-packages/nvidia/cu13/lib")
+    return {**variables, "LD_LIBRARY_PATH": str(cuda)}
+
+
 @pytest.fixture(scope="session")
 def label_env(_private_cache):
     return activated("ALZOO_LABEL_ENV")
@@ -26,6 +31,4 @@ def label_env(_private_cache):
 
 @pytest.fixture(scope="session")
 def deploy_env(_private_cache):
-    variables = activated("ALZOO_DEPLOY_ENV")
-    (cuda,) = Path(variables["VIRTUAL_ENV"]).glob("lib/python*/site-packages/nvidia/cu13/lib")
-    return {**variables, "LD_LIBRARY_PATH": str(cuda)}
+    return with_cuda_runtime(activated("ALZOO_DEPLOY_ENV"))

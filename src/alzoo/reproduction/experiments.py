@@ -134,7 +134,8 @@ class Experiments:
             rows = rows[(rows.reindex(columns=list(evaluation.where)) == pd.Series(evaluation.where)).all(axis=1)]
             if rows.empty:
                 return None
-            result = with_rows(evaluate_predictions(rows, record=record, baseline=()), Scored.of(rows, record))
+            metrics = evaluate_predictions(rows, record=record, baseline=())
+            result = with_rows(metrics | {"warnings": []}, Scored.of(rows, record))  # a chosen group may have one class
         if result and evaluation.parts != "whole":
             return in_parts(result["scored"], evaluation, seed=record.seed)
         return result

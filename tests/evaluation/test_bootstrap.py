@@ -1,15 +1,37 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import special, stats
 
-from alzoo.evaluation import evaluate_predictions
+from alzoo.evaluation import evaluate_predictions, point_metrics
+from alzoo.evaluation.metrics import Scores
+from alzoo.evaluation.results import Resampled
+from alzoo.evaluation.scored import Scored
 from tests.evaluation.samples import coverage, repeated_scans
 
 
 def test_intervals_cover_the_truth_in_95_of_100_studies_with_repeated_scans():
     shares = coverage(n_people=80, n_studies=600)
     assert all(0.93 <= share <= 0.97 for share in shares.values()), shares
+
+
+@pytest.mark.parametrize("metric", ["auc", "balanced_accuracy"])
+def test_a_mean_over_five_small_classes_has_an_interval_that_is_neither_too_narrow_nor_useless(metric):
+    generator, stages = np.random.default_rng(0), np.arange(5)
+
+    def study(people_in_a_class):
+        targets = stages.repeat(people_in_a_class)
+        return targets, special.softmax(-((generator.normal(targets)[:, None] - stages) ** 2) / 2, axis=1)
+
+    def interval(targets, probabilities):
+        people, scores = np.arange(len(targets)), Scores.of(probabilities)
+        rows = pd.DataFrame({"participant_id": people})
+        scored = Scored(rows=rows, classes=list("ABCDE"), people=people, targets=targets, scores=scores)
+        return Resampled(scored, scores, replicates=400).estimates()[metric]
+
+    truth = point_metrics(*study(5000))[metric]
+    found = pd.DataFrame([interval(*study(5)) for _ in range(300)])
+    assert 0.92 <= ((found["low"] <= truth) & (truth <= found["high"])).mean() <= 0.99
 
 
 def test_copies_of_a_scan_do_not_narrow_an_interval():

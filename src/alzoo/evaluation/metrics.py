@@ -115,7 +115,8 @@ class WeightedMetrics:
 
     Attributes:
         confusion: (classes, classes) counts of rows; true class first.
-        support: For each metric, the participants that it rests on: those of the smallest class that it needs.
+        support: For each metric, the participants that it rests on: those of the smallest class that it needs. A mean
+            over classes counts them once for every two classes, since more classes make it steadier.
     """
 
     def __init__(
@@ -179,9 +180,9 @@ class WeightedMetrics:
             "precision": (called > 0).sum(axis=1),
             "f1": inside,
         }
-        smallest = inside[self._present].min()
-        support = {name: counts[1] if self._binary else smallest for name, counts in per_class.items()}
-        support |= {"balanced_accuracy": smallest, "auc_macro": support["auc"]}
+        averaged = inside[self._present].min() * max(self._present.sum(), 2) // 2
+        support = {name: counts[1] if self._binary else averaged for name, counts in per_class.items()}
+        support |= {"balanced_accuracy": averaged, "auc_macro": support["auc"]}
         support |= dict.fromkeys(("accuracy", "auc_micro", *LOSSES), actual.shape[1])
         support |= {f"{name}/{k}": count for name, counts in per_class.items() for k, count in enumerate(counts)}
         return {name: int(count) for name, count in support.items()}

@@ -14,6 +14,7 @@ from monai.bundle import ConfigWorkflow, ckpt_export, load, run, verify_metadata
 import alzoo
 from alzoo.bundle.folders import shipped_bundles
 from alzoo.errors import user_error
+from alzoo.record import TrainingRecord
 from alzoo.scoring import Predictor
 from alzoo.tables import read_table
 
@@ -59,6 +60,11 @@ def test_the_metadata_meets_monais_schema_before_and_after_training(name, traine
     for bundle in (shipped_bundles()[name], trained(name)):
         verify_metadata(str(bundle / "configs" / "metadata.json"), filepath=str(schema))
     assert json.loads((trained(name) / "configs" / "metadata.json").read_text())["synthetic"] is True
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_methods_name_imagenet_only_if_the_training_began_with_it(name, trained):
+    assert ("ImageNet" in TrainingRecord.load(trained(name)).methods) == (name == "odusami2022")
 
 
 def test_without_data_training_stops_and_names_simulate(tmp_path):

@@ -41,7 +41,8 @@ differences:
   Network: No code was published. The classifier and the momentum are our reading of the text.
   Initialisation: >-
     With the paper's 1,536 features and at most five classes, the ranges of Kaiming's and Xavier's uniform weights
-    differ by under 0.2%. From one seed the two give nearly the same results, unlike the paper's.
+    differ by under 0.2%. A gap between their results therefore shows how much chance moves a training, and does not
+    show that either is better.
 
 sections:
   Scans:

@@ -19,6 +19,7 @@ def methods_text(parser: ConfigParser, study: Study, *, validated: bool) -> str:
     random = [*filter(is_random, steps_of(preprocessing)), *steps_of(Compose(part("augmentation")))]
     size = sum(parameter.numel() for parameter in member.parameters())
     trunk = f", on the features of a frozen {_component(config, 'trunk')}" if config["trunk"] else ""
+    from_imagenet = any(part(source) for source in ("member::imagenet", "trunk::imagenet") if source in parser)
     weighted = ", weighted inversely to each class's number of participants" if part("weigh_classes") else ""
     schedule = _component(config, "lr_scheduler") if config["lr_scheduler"] else ""
     metric = key_metric_name(part("validate#key_metric"))
@@ -29,6 +30,7 @@ def methods_text(parser: ConfigParser, study: Study, *, validated: bool) -> str:
         f"Each scan passed through {_names(deterministic_steps(preprocessing))},"
         f" which gave an input of {'x'.join(map(str, study.example.input_shape[1:]))} voxels.",
         f"The network was {_component(config, 'member')}, with {size:,} parameters{trunk}.",
+        "Its backbones had been trained on ImageNet." if from_imagenet else "",
         f"It was trained {'from earlier weights ' if part('init') else ''}for up to {counted(part('epochs'), 'epoch')}"
         f" in {batches}, with {_component(config, 'optimizer')}"
         f" and {_component(config, 'loss')}{weighted}.",

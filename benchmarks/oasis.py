@@ -1,8 +1,9 @@
 """Dementia against controls on OASIS-1 slabs, and how well a score repeats on a rescan.
 
-Run from the repository's root: python -m benchmarks.oasis FOLDER [--recipe R] [--seeds S...]
+Run from the repository's root: python -m benchmarks.oasis FOLDER OUT [--recipe R] [--seeds S...]
 
-FOLDER holds cohort.tsv and rescans.tsv, of prepared coronal slabs. Each seed is a five-fold run of odusami2022.
+FOLDER holds cohort.tsv and rescans.tsv, of prepared coronal slabs. Each seed is a five-fold run of odusami2022,
+which is kept in OUT, so that the same command resumes.
 """
 
 import argparse
@@ -15,20 +16,22 @@ import numpy as np
 import alzoo
 from alzoo.evaluation import evaluate_predictions
 
-SETTINGS = {"prepared": True, "plane": "coronal", "folds": 5, "baseline": "nWBV,age,sex"}
+TASK = {"label": "diagnosis", "classes": ["NC", "DAT"]}
+SETTINGS = TASK | {"prepared": True, "plane": "coronal", "folds": 5, "baseline": "nWBV,age,sex"}
 RESULTS = ("baseline", "gain_over_baseline", "combined", "combined_gain_over_baseline")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("out", type=Path)
     parser.add_argument("--recipe", default="improved")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     options = parser.parse_args()
     cohort, found = options.folder / "cohort.tsv", defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
         for seed in options.seeds:
-            out = Path(scratch, str(seed))
+            out = options.out / str(seed)
             run = alzoo.train("odusami2022", cohort=cohort, out=out, recipe=options.recipe, seed=seed, **SETTINGS)
             calibrated = alzoo.calibrate(model=out, out=Path(scratch, f"{seed}c"), sensitivity=0.9).metrics
             results = {"model": run.metrics} | {name: run.metrics[name] for name in RESULTS}

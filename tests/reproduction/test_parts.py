@@ -9,7 +9,7 @@ from alzoo.evaluation import evaluate_predictions
 from alzoo.evaluation.scored import Scored
 from alzoo.reproduction.planning import Plan
 from alzoo.reproduction.protocol import Evaluation, PaperTable, Protocol
-from alzoo.reproduction.results import divide, point_values
+from alzoo.reproduction.results import divide, in_parts, point_values
 from alzoo.reproduction.tables import Comparison
 from tests.evaluation.samples import yee_table
 from tests.reproduction.stand_ins import people
@@ -81,6 +81,13 @@ def test_each_round_of_random_parts_holds_every_scan_once():
     assert len({frozenset(part) for part in parts}) == 16
     for start in range(0, 16, 4):
         assert sorted(image for part in parts[start : start + 4] for image in part) == sorted(scored.column("image"))
+
+
+def test_a_part_without_a_class_counts_as_none_of_its_scans():
+    scored = random_scores(people=6, scans=1)
+    spread = in_parts(scored, Evaluation(of="main", parts="random", count=3, rounds=4), seed=0)
+    means = [spread["per_class"][name]["n_scans"]["value"] for name in scored.classes]
+    assert means == pytest.approx(np.bincount(scored.targets) / 3)
 
 
 @pytest.mark.parametrize(("size", "count"), [(8, 2), (40, 4)])

@@ -61,7 +61,7 @@ def point_values(scored: Scored) -> Result:
     table, size = table[table["n_scans"] > 0].astype({"n_scans": int}), {"n_scans": len(scored)}
     truth, predicted = np.eye(len(labels))[[scored.targets, scored.predicted]]
     return point_metrics(scored.targets, scored.probabilities) | {
-        "per_class": table.to_dict("index"),
+        "per_class": {name: {"n_scans": 0} for name in scored.classes} | table.to_dict("index"),
         "macro": table.mean().to_dict() | size,
         "weighted": (table["n_scans"] @ table / len(scored)).to_dict() | size,
         "auc_micro": roc_auc_score(truth.ravel(), scored.probabilities.ravel()),

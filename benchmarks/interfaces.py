@@ -9,7 +9,6 @@ integrations.mk. The part ``memory`` takes minutes, and runs only when it is nam
 """
 
 import argparse
-import itertools
 import os
 import re
 import statistics
@@ -18,6 +17,7 @@ import sys
 import tempfile
 import time
 import timeit
+import uuid
 import zipfile
 from functools import partial
 from pathlib import Path
@@ -43,7 +43,6 @@ TRAINING = {
     "odusami2022": ["--label", "diagnosis", "--classes", "NC,DAT", "--test_fraction", "0.6"],
 }
 BUNDLES = [*TRAINING, "qiu2022"]
-_outputs = itertools.count()
 
 
 def row(bundle: str, work: str, seconds: float, *rest: str) -> None:
@@ -66,7 +65,7 @@ def command(bundle: str, work: str, words: list, *, scans: int = 1, **options) -
 
 
 def out() -> str:
-    return str(Path(f"out{next(_outputs)}").absolute())
+    return str(Path(uuid.uuid4().hex).absolute())
 
 
 def make_inputs(data: Path, count: int) -> dict[str, Path]:

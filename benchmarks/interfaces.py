@@ -60,7 +60,7 @@ def command(bundle: str, work: str, words: list, *, scans: int = 1, **options) -
             raise RuntimeError(log.read()[-2000:])
         own = re.search(r"Beyond MONAI: (\S+)", log.read())
         beyond = f"{float(own[1]):.2f}" if own else ""
-        each = f"{float(beyond or ended - started) / scans:.3f}" if scans > 1 else ""
+        each = f"{float(beyond) / scans:.3f}" if scans > 1 else ""
         row(bundle, work, ended - started, beyond, each, f"{usage.ru_maxrss / 2**20:.1f}")
 
 
@@ -117,15 +117,13 @@ def commands(name: str, data: Path, one: Path, count: int) -> None:
     predict = [*ALZOO, "predict", "--model", run]
     command(name, "`predict`", [*predict, one, "--out", out()])
     command(name, "`predict --explain`", [*predict, one, "--explain", "--out", out()])
-    if name in ("yee2021", "qiu2022"):
-        command(name, f"`predict`, {count} scans", [*predict, many, "--out", out()], scans=count)
     if name == "yee2021":
+        command(name, f"`predict`, {count} scans", [*predict, many, "--out", out()], scans=count)
         explain = [*predict, "some", "--explain", "--out", out()]
         command(name, f"`predict --explain`, {count // 10} scans", explain, scans=count // 10)
         command(name, f"`prepare`, {count} scans", [*ALZOO, "prepare", many, "--out", out()], scans=count)
-        infer = [*MONAI, "configs/inference.json", "--dataset_dir"]
-        command(name, "`monai.bundle run`", [*infer, one, "--output_dir", out()], cwd=run)
-        command(name, f"`monai.bundle run`, {count} scans", [*infer, many, "--output_dir", out()], scans=count, cwd=run)
+        infer = [*MONAI, "configs/inference.json", "--dataset_dir", one, "--output_dir", out()]
+        command(name, "`monai.bundle run`, inference", infer, cwd=run)
 
 
 def stable_cohort(count: int) -> str:
@@ -220,8 +218,8 @@ def main() -> None:
         if "memory" in options.parts:
             memory()
         if "yee2021" in names:
-            apart(hosts, inputs, options.scans)
-            serve(inputs, options.scans)
+            apart(hosts, inputs, options.scans // 2)
+            serve(inputs, options.scans // 2)
 
 
 if __name__ == "__main__":

@@ -16,8 +16,7 @@ import numpy as np
 import alzoo
 from alzoo.evaluation import evaluate_predictions
 
-TASK = {"label": "diagnosis", "classes": ["NC", "DAT"]}
-SETTINGS = TASK | {"prepared": True, "plane": "coronal", "folds": 5, "baseline": "nWBV,age,sex"}
+SETTINGS = {"prepared": True, "plane": "coronal", "folds": 5, "baseline": "nWBV,age,sex"}
 RESULTS = ("baseline", "gain_over_baseline", "combined", "combined_gain_over_baseline")
 
 

@@ -1,4 +1,4 @@
-"""Does odusami2022's frozen recipe gain if each fold is calibrated before the folds are pooled?
+"""Does odusami2022's improved recipe gain if each fold is calibrated before the folds are pooled?
 
 Run from the repository's root: python -m benchmarks.oasis_calibrated_folds COHORT [--seeds S...]
 
@@ -53,8 +53,8 @@ def main() -> None:
     parser.add_argument("cohort")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     options = parser.parse_args()
-    settings = {"dataset_dir": options.cohort, "prepared": True, "plane": "coronal", "normalise": True}
-    with parsed(configured(find_bundle("odusami2022"), "train", "frozen", settings)) as config:
+    settings = {"dataset_dir": options.cohort, "prepared": True}
+    with parsed(configured(find_bundle("odusami2022"), "train", "improved", settings)) as config:
         study = config.get_parsed_content("study")
         cohort, cache = study.cohort, study.cache
     labels = (cohort["diagnosis"] == "DAT").to_numpy(int)

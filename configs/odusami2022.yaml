@@ -21,7 +21,6 @@ model_settings:
   plane: axial # our choice; or coronal, or sagittal, which is the only one that the paper mentions (5, on Grad-CAM)
   slices: 20 # 4: as in testing. Training had about 54 a scan
   span_mm: 80.0 # our choice: the thickness that the slices cover
-  slice_size: 224 # 3.6, in pixels
   dropout: 0.4 # 3.6
   normalise: false # not in the paper: remove shading, gain and gamma, and keep only the brain
   head_init: kaiming # 3.4; or xavier
@@ -44,7 +43,7 @@ model:
         slices: "@slices"
         span_mm: "@span_mm"
         centre_mm: [0, -18, 5] # our choice: axial slices then reach from below the hippocampus to above the ventricles
-        size: "@slice_size"
+        size: 224 # 3.6
         prepared: "@prepared"
       - _target_: alzoo.transforms.NormaliseBraind
         _disabled_: "$not @normalise"
@@ -104,7 +103,7 @@ recipes:
       diagnosis: [DAT, NC, MCI]
   # 3.2 reads as if each backbone ran once. The features are cached, and the head, a logistic regression on
   # standardised features, is fitted to convergence in one full batch. The numbers are our choices.
-  frozen:
+  frozen: &frozen
     trunk:
       _target_: alzoo.networks.SliceFeatures
       imagenet: "@pretrained"
@@ -132,36 +131,13 @@ recipes:
     train_precision: float32
     search_space:
       weight_decay: {low: 0.001, high: 100.0, log: true}
-  # Ours: both backbones are fine-tuned on the temporal lobes, with intensities that do not depend on the scanner.
+  # Ours: the frozen recipe on coronal slices through the hippocampus, with intensities that do not depend on the scanner.
   improved:
+    <<: *frozen
     plane: coronal
     slices: 10
     span_mm: 30.0
-    slice_size: 176
     normalise: true
-    +preprocessing#transforms:
-      - _target_: SpatialCropd # 64 x 128 mm of each coronal slice, around both hippocampi
-        keys: image
-        roi_start: [0, 80, 24]
-        roi_end: ["@slices", 144, 152]
-    augmentation:
-      - _target_: alzoo.transforms.RandomFlip
-        axis: 2 # left to right
-      - _target_: alzoo.transforms.RandomShift
-        max_voxels: [0, 6, 6]
-    epochs: 4
-    batch_size: 32
-    weight_decay: 0.01
-    validation_fraction: 0.0
-    optimizer:
-      _target_: torch.optim.AdamW
-      params: "@parameters"
-      lr: "@learning_rate"
-      weight_decay: "@weight_decay"
-    lr_scheduler:
-      _target_: torch.optim.lr_scheduler.CosineAnnealingLR
-      optimizer: "@optimizer"
-      T_max: "@epochs"
   # For `alzoo demo`: two classes, a few slices through the ventricles, and few epochs.
   demo:
     paper_tasks:

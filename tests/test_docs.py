@@ -53,7 +53,7 @@ def snippets(page):
 
 @pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.stem)
 def test_a_tutorial_runs_from_top_to_bottom(page, request, tmp_path, monkeypatch):
-    """With one epoch and two slices. Blocks marked ``bash`` need a study's download, and are only parsed."""
+    """With one epoch or two slices. Blocks marked ``bash`` need a study's download, and are only parsed."""
     shutil.copytree(ROOT / "bundles", tmp_path / "bundles")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
@@ -66,7 +66,7 @@ def test_a_tutorial_runs_from_top_to_bottom(page, request, tmp_path, monkeypatch
             exec(compile(text, str(page), "exec"), {})
         for words in lines(text) if language == "sh" else []:
             if words[0] != "alzoo":
-                subprocess.run([*words, "--slices", "2", "--epochs", "1"] if words[0] == "bash" else words, check=True)
+                subprocess.run([*words, "--slices", "2"] if words[0] == "bash" else words, check=True)
                 continue
             call = parse(VERBS, words[1:])
             if "epochs" in call.keywords:

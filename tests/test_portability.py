@@ -27,7 +27,6 @@ def refuse(*args, **kwargs):
 os.symlink = os.link = refuse
 
 from alzoo import AlzooError
-from alzoo.cohorts import read_cohort, write_cohort
 from alzoo.files import write_text
 from alzoo.jobs import Job
 from alzoo.jobs.scratch import scratch_folder

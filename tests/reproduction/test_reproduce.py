@@ -136,7 +136,7 @@ def test_yee_trains_on_adni_and_tests_on_everyone_else(tmp_path):
     for expected in ("The paper's Table 3. Accuracy", "Refused: 1,", MARKUP, "synthetic data", "was reproduced"):
         assert expected in text
     assert "Table 5" not in text
-    assert "These values cannot be compared" not in text
+    assert "cannot be compared" not in text
 
     before = times(out, "runs", "maps")
     alzoo.reproduce("yee2021", cohort=saved(tmp_path, *stable, broken), out=out, **command)

@@ -161,6 +161,6 @@ sections:
     - >-
       The paper finds saliency mostly in the hippocampus, and activation in the thalamus, hippocampus and ventricles.
       Grad-CAM fills a box here, because each cell is drawn at the centre of its receptive field and the unpadded network
-      has none nearer the edges. The paper does not say where it puts the cells, so the places cannot be compared.
+      has none nearer the edges. The paper does not say where it puts the cells, so its maps may put them elsewhere.
     - {figure: saliency, label: As the paper's Figures 4 and 5, kind: maps, of: cross_validation}
     - {figure: grad_cam, label: As the paper's Figures 4 and 5, kind: maps, of: cross_validation}
